@@ -1,0 +1,193 @@
+"""BLIP-VQA, frozen: see a photo once, read many questions against it, write answers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+from tokenizers import Tokenizer
+
+from convqa.perception import hub
+from convqa.perception.ops import (
+    HEAD,
+    Array,
+    Ops,
+    Runtime,
+    Value,
+    Weights,
+    heads,
+    merged,
+    self_attention,
+    visible,
+)
+from convqa.perception.tower import LAYERS, WIDTH, Tower, patches
+
+PATCH = 16
+GRID = 24  # patches along each side
+START, END = 30522, 102  # the tokens around an answer
+MAX_ANSWER = 20  # tokens, as in transformers' `generate`
+EPS = 1e-12
+VISION = Tower("vision_model", "gelu", projections=("qkv",), output="projection")
+ENCODER, DECODER = "text_encoder", "text_decoder.bert"
+
+Tokens = tuple[int, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Sight:
+    """A photo as BLIP has encoded it."""
+
+    tokens: Array  # (1 + patches, D): the summary token, then the patches row by row
+    memory: Sequence[Array]  # each text layer's cross-attention keys and values
+
+
+@dataclass(frozen=True)
+class Written:
+    text: str
+    probability: float
+
+
+def _memory(ops: Ops, x: Value, model: str) -> list[Value]:
+    layers = (f"{model}.encoder.layer.{i}.crossattention.self" for i in range(LAYERS))
+    pairs = (ops.linear(x, f"{layer}.key", f"{layer}.value") for layer in layers)
+    return [heads(ops, part, WIDTH) for pair in pairs for part in ops.split(pair, WIDTH, WIDTH)]
+
+
+def _see(ops: Ops, cells: Value, summary: Value, positions: Value) -> list[Value]:
+    x = ops.join([summary, VISION.embed(ops, cells)], 1) + positions
+    x = ops.norm(VISION(ops, x), "vision_model.post_layernorm", VISION.eps)
+    return [x, *_memory(ops, x, ENCODER)]
+
+
+def _bert(
+    ops: Ops, model: str, x: Value, own: Value, cross: Value, memory: Sequence[Value]
+) -> Value:
+    def add(x: Value, update: Value, name: str) -> Value:
+        return ops.norm(x + ops.linear(update, f"{name}.dense"), f"{name}.LayerNorm", EPS)
+
+    x = ops.norm(x, f"{model}.embeddings.LayerNorm", EPS)
+    for index in range(LAYERS):
+        layer = f"{model}.encoder.layer.{index}"
+        names = [f"{layer}.attention.self.{name}" for name in ("query", "key", "value")]
+        x = add(x, self_attention(ops, x, names, WIDTH, own), f"{layer}.attention.output")
+        query = heads(ops, ops.linear(x, f"{layer}.crossattention.self.query"), WIDTH)
+        seen = ops.attend(query, memory[2 * index], memory[2 * index + 1], cross)
+        x = add(x, merged(ops, seen, WIDTH), f"{layer}.crossattention.output")
+        wide = ops.activate(ops.linear(x, f"{layer}.intermediate.dense"), "gelu")
+        x = add(x, wide, f"{layer}.output")
+    return x
+
+
+def _read(ops: Ops, x: Value, own: Value, cross: Value, *memory: Value) -> list[Value]:
+    return [_bert(ops, ENCODER, x, own, cross, memory)]
+
+
+def _write(ops: Ops, x: Value, own: Value, cross: Value, questions: Value) -> list[Value]:
+    x = _bert(ops, DECODER, x, own, cross, _memory(ops, questions, DECODER))
+    head = "text_decoder.cls.predictions.transform"
+    x = ops.norm(ops.activate(ops.linear(x, f"{head}.dense"), "gelu"), f"{head}.LayerNorm", EPS)
+    return [ops.linear(x, f"{DECODER}.embeddings.word_embeddings")]
+
+
+def _owners(sequences: Sequence[Sequence[int] | Array]) -> Array:
+    return np.repeat(np.arange(len(sequences)), [len(s) for s in sequences])
+
+
+def _unpacked(rows: Array, sequences: Sequence[Tokens]) -> list[Array]:
+    return np.split(rows, np.cumsum([len(s) for s in sequences[:-1]], dtype=int))
+
+
+class Blip:
+    def __init__(self, runtime: Runtime) -> None:
+        weights = Weights(hub.BLIP)
+        self.tokenizer = Tokenizer.from_file(str(weights.folder / "tokenizer.json"))
+        self.tokenizer.encode_special_tokens = True  # a typed "[SEP]" is only text
+        run, bias = (1, -1, WIDTH), (1, 1, -1, -1)
+        memory = [(1, WIDTH // HEAD, 1 + GRID**2, HEAD)] * 2 * LAYERS
+        image = [(1, GRID**2, WIDTH), (1, 1, WIDTH), (1, 1 + GRID**2, WIDTH)]
+        self._see = runtime.compile(_see, weights, image)
+        self._read = runtime.compile(_read, weights, [run, bias, bias, *memory])
+        self._write = runtime.compile(_write, weights, [run, bias, bias, run])
+        self._summary = weights.array("vision_model.embeddings.class_embedding")
+        self._positions = weights.array("vision_model.embeddings.position_embedding")
+        self._word_bias = weights.array("text_decoder.cls.predictions.bias")
+        self._embeddings = {
+            model: [
+                weights.array(f"{model}.embeddings.{table}_embeddings.weight")
+                for table in ("word", "position")
+            ]
+            for model in (ENCODER, DECODER)
+        }
+
+    def tokenize(self, question: str) -> Tokens:
+        return tuple(self.tokenizer.encode(question).ids)
+
+    def see(self, image: Image.Image) -> Sight:
+        square = image.resize((GRID * PATCH, GRID * PATCH), Image.Resampling.BICUBIC)
+        tokens, *memory = self._see(patches(square, PATCH), self._summary, self._positions)
+        return Sight(tokens[0], memory)
+
+    def read(
+        self, sight: Sight, questions: Sequence[Tokens], bias: Array | None = None
+    ) -> list[Array]:
+        """Each question's (tokens, D) states. `bias` (questions, patches) steers where each looks."""
+        owner = _owners(questions)
+        cross = np.zeros((1, 1, len(owner), len(sight.tokens)), np.float32)
+        if bias is not None:
+            cross[0, 0, :, 1:] = bias[owner]
+        own = visible(owner[:, None] == owner)
+        (states,) = self._read(self._embed(ENCODER, questions), own, cross, *sight.memory)
+        return _unpacked(states[0], questions)
+
+    def write(
+        self, questions: Sequence[Array], drafts: Sequence[Sequence[str]] = ()
+    ) -> list[Written]:
+        """Greedy answers to questions that have been read.
+
+        `drafts` are guesses at each answer. They never change it, but one pass checks all their
+        tokens, so a right guess saves a pass for each token.
+        """
+        following: list[dict[Tokens, tuple[int, float]]] = [{} for _ in questions]
+        answers: list[Tokens] = [(START,)] * len(questions)
+        chances = [1.0] * len(questions)
+        pending = [
+            (index, (START, *self.tokenize(draft)[1:-1]))
+            for index, guesses in enumerate(drafts or [[""]] * len(questions))
+            for draft in guesses
+        ]
+        while pending:
+            for (index, tokens), rows in zip(pending, self._next(questions, pending), strict=True):
+                for length, (token, chance) in enumerate(rows, 1):
+                    following[index].setdefault(tokens[:length], (int(token), float(chance)))
+            for index, known in enumerate(following):
+                while answers[index] in known:
+                    token, chance = known[answers[index]]
+                    answers[index] += (token,)
+                    chances[index] *= chance
+            pending = [
+                (i, a) for i, a in enumerate(answers) if a[-1] != END and len(a) <= MAX_ANSWER
+            ]
+        return [
+            Written(self.tokenizer.decode(list(answer[1:])), chance)
+            for answer, chance in zip(answers, chances, strict=True)
+        ]
+
+    def _next(self, questions: Sequence[Array], pending: list[tuple[int, Tokens]]) -> list[Array]:
+        """For each pending answer, the likeliest token after each of its own, and its chance."""
+        asked, sequences = zip(*pending, strict=True)
+        needed, question_of = np.unique(asked, return_inverse=True)
+        states = [questions[index] for index in needed]
+        owner = _owners(sequences)
+        (logits,) = self._write(
+            self._embed(DECODER, sequences),
+            visible(np.tril(owner[:, None] == owner)),
+            visible(question_of[owner][:, None] == _owners(states)),
+            np.concatenate(states)[None],
+        )
+        logits = logits[0] + self._word_bias
+        chance = 1 / np.exp(logits - logits.max(1, keepdims=True)).sum(1)
+        return _unpacked(np.stack([logits.argmax(1), chance], 1), sequences)
+
+    def _embed(self, model: str, sequences: Sequence[Tokens]) -> Array:
+        words, positions = self._embeddings[model]
+        return np.concatenate([words[list(s)] + positions[: len(s)] for s in sequences])[None]

@@ -1,0 +1,116 @@
+"""SmolVLM, frozen: captions, descriptions and reading text."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from PIL import Image
+from tokenizers import Tokenizer
+
+from convqa.perception import hub
+from convqa.perception.ops import HEAD, Array, Ops, Runtime, Value, Weights, heads, merged, visible
+from convqa.perception.tower import WIDTH, Tower, patches
+
+PATCH = 16
+GRID = 32
+FOLD = 4  # each 4 x 4 block of patches becomes one token of the language model
+TEXT_WIDTH, TEXT_LAYERS, FEED_WIDTH = 576, 30, 1536
+SHARED_HEADS, GROUP = 3, 3  # three query heads share each head of keys and values
+ROPE_BASE = 100_000
+EPS = 1e-5
+COLOURS = ((0.5,) * 3, (0.5,) * 3)
+VISION = Tower("model.vision_model", "gelu_tanh", eps=1e-6)
+
+
+def _see(ops: Ops, cells: Value, positions: Value) -> list[Value]:
+    x = VISION(ops, VISION.embed(ops, cells) + positions)
+    x = ops.norm(x, f"{VISION.prefix}.post_layernorm", VISION.eps)
+    blocks = ops.swap(ops.reshape(x, GRID // FOLD, FOLD, GRID // FOLD, FOLD * WIDTH))
+    folded = ops.reshape(blocks, 1, -1, FOLD * FOLD * WIDTH)
+    return [ops.linear(folded, "model.connector.modality_projection.proj")]
+
+
+def _continue(
+    ops: Ops, x: Value, cos: Value, sin: Value, bias: Value, last: Value, *past: Value
+) -> list[Value]:
+    """The next token's logits, then every layer's keys and values so far."""
+
+    def rotated(part: Value) -> Value:
+        return part * cos + ops.join(ops.split(part, HEAD // 2, HEAD // 2)[::-1], 3) * sin
+
+    widths = (TEXT_WIDTH, SHARED_HEADS * HEAD, SHARED_HEADS * HEAD)
+    present = []
+    for index in range(TEXT_LAYERS):
+        layer = f"model.text_model.layers.{index}"
+        normed = ops.rms_norm(x, f"{layer}.input_layernorm", EPS)
+        parts = ops.split(
+            ops.linear(normed, *(f"{layer}.self_attn.{p}_proj" for p in "qkv")), *widths
+        )
+        q, k, v = (heads(ops, part, width) for part, width in zip(parts, widths, strict=True))
+        k = ops.join([past[2 * index], rotated(k)], 2)
+        v = ops.join([past[2 * index + 1], v], 2)
+        present += [k, v]
+        mixed = ops.attend(ops.reshape(rotated(q), 1, SHARED_HEADS, -1, HEAD), k, v, bias)
+        mixed = merged(ops, ops.reshape(mixed, 1, SHARED_HEADS * GROUP, -1, HEAD), TEXT_WIDTH)
+        x = x + ops.linear(mixed, f"{layer}.self_attn.o_proj")
+        normed = ops.rms_norm(x, f"{layer}.post_attention_layernorm", EPS)
+        both = ops.linear(normed, f"{layer}.mlp.gate_proj", f"{layer}.mlp.up_proj")
+        gate, up = ops.split(both, FEED_WIDTH, FEED_WIDTH)
+        x = x + ops.linear(ops.activate(gate, "silu") * up, f"{layer}.mlp.down_proj")
+    x = ops.rms_norm(ops.rows(x, last), "model.text_model.norm", EPS)
+    return [ops.linear(x, "lm_head"), *present]
+
+
+class SmolVlm:
+    def __init__(self, runtime: Runtime) -> None:
+        weights = Weights(hub.SMOLVLM)
+        self._tokenizer = Tokenizer.from_file(str(weights.folder / "tokenizer.json"))
+        self._tokenizer.encode_special_tokens = True  # a typed "<image>" is only text
+        self._see = runtime.compile(_see, weights, [(1, GRID * GRID, WIDTH)] * 2)
+        angles, past = (1, 1, -1, HEAD), [(1, SHARED_HEADS, -1, HEAD)] * 2 * TEXT_LAYERS
+        inputs = [(1, -1, TEXT_WIDTH), angles, angles, (1, 1, -1, -1), (1,), *past]
+        self._continue = runtime.compile(_continue, weights, inputs)
+        self._positions = weights.array(f"{VISION.prefix}.embeddings.position_embedding.weight")
+        self._words = weights.array("model.text_model.embed_tokens.weight")
+
+    def see(self, image: Image.Image) -> Array:
+        """(64, 576): the image as tokens of the language model. It is never tiled."""
+        square = image.resize((GRID * PATCH, GRID * PATCH), Image.Resampling.LANCZOS)
+        return np.asarray(self._see(patches(square, PATCH, COLOURS), self._positions[None])[0][0])
+
+    def write(self, seen: Array, request: str, limit: int, opening: str = "") -> Iterator[str]:
+        """The greedy reply as it grows, to `limit` tokens. It goes on from `opening`."""
+        x = np.concatenate([
+            self._marks("<|im_start|>"),
+            self._text("User:"),
+            self._marks("<fake_token_around_image>", "<global-img>"),
+            seen,
+            self._marks("<fake_token_around_image>"),
+            self._text(request),
+            self._marks("<end_of_utterance>"),
+            self._text(f"\nAssistant: {opening}".rstrip()),
+        ])  # fmt: skip
+        past: Sequence[Array] = [np.zeros((1, SHARED_HEADS, 0, HEAD), np.float32)] * 2 * TEXT_LAYERS
+        written: list[int] = []
+        for _ in range(limit):
+            logits, *past = self._step(x, past)
+            token = int(logits.argmax())
+            if token == self._tokenizer.token_to_id("<end_of_utterance>"):
+                return
+            written.append(token)
+            yield (opening + self._tokenizer.decode(written)).rstrip("\ufffd").strip()
+            x = self._words[[token]]
+
+    def _step(self, x: Array, past: Sequence[Array]) -> list[Array]:
+        start, count = past[0].shape[2], len(x)
+        rates = float(ROPE_BASE) ** (-np.arange(0, HEAD, 2) / HEAD)
+        angles = (np.arange(start, start + count)[:, None] * rates).astype(np.float32)[None, None]
+        cos = np.concatenate([np.cos(angles)] * 2, -1)
+        sin = np.concatenate([-np.sin(angles), np.sin(angles)], -1)
+        bias = visible(np.tile(np.tri(count, start + count, start, dtype=bool), (GROUP, 1)))
+        return self._continue(x[None], cos, sin, bias, np.array([count - 1]), *past)
+
+    def _text(self, text: str) -> Array:
+        return self._words[self._tokenizer.encode(text, add_special_tokens=False).ids]
+
+    def _marks(self, *names: str) -> Array:
+        return np.stack([self._words[self._tokenizer.token_to_id(name)] for name in names])

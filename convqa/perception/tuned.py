@@ -1,0 +1,171 @@
+"""The fast path: each network becomes an OpenVINO graph with int8 weights.
+
+A layer with calibrated input ranges (the photo encoders, which are bound by arithmetic) multiplies
+in int8 with fixed scales. Any other (the text models, which are bound by memory) is scaled token by
+token as it runs. Neither scale depends on what else is in a batch.
+"""
+
+import sys
+import threading
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+import torch
+
+from convqa.perception.ops import (
+    HEAD,
+    Activation,
+    Array,
+    Compiled,
+    Network,
+    Ranges,
+    Shape,
+    Value,
+    Weights,
+)
+
+# Importing OpenVINO reports usage to its makers, unless this package cannot be imported.
+sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
+
+import openvino as ov  # noqa: E402
+import openvino.opset15 as op  # noqa: E402
+
+SMOOTHING = 0.7  # SmoothQuant's α: how much of an input channel's range moves into the weights
+
+
+class TunedRuntime:
+    def __init__(self, ranges: Ranges, threads: int) -> None:
+        self._ranges = ranges
+        self._threads = threads
+
+    def compile(self, network: Network, weights: Weights, inputs: Sequence[Shape]) -> Compiled:
+        ops = GraphOps(weights, self._ranges)
+        nodes = [op.parameter(list(s), np.int64 if len(s) == 1 else np.float32) for s in inputs]
+        model = ov.Model(list(network(ops, *nodes)), nodes)
+        has_bf16 = "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+        settings = {
+            "INFERENCE_PRECISION_HINT": "bf16" if ops.calibrated and has_bf16 else "f32",
+            "INFERENCE_NUM_THREADS": self._threads,
+            "ENABLE_CPU_PINNING": False,
+        }
+        request = _core().compile_model(model, "CPU", settings).create_infer_request()
+        lock = threading.Lock()
+
+        def run(*arrays: Array) -> list[Array]:
+            with lock:
+                for index, array in enumerate(arrays):
+                    tensor = ov.Tensor(np.ascontiguousarray(array), shared_memory=array.size > 0)
+                    request.set_input_tensor(index, tensor)
+                request.start_async()
+                request.wait()
+                return [tensor.data.copy() for tensor in request.output_tensors]
+
+        return run
+
+
+@cache
+def _core() -> Any:
+    return ov.Core()
+
+
+def _constant(value: torch.Tensor | float) -> Value:
+    return op.constant(np.asarray(value, np.float32))
+
+
+def _int8_product(x: Value, limit: float, matrix: Array, steps: torch.Tensor) -> Value:
+    low, high = _constant(-limit * 128 / 127), _constant(limit)
+    rounded = op.fake_quantize(x, low, high, low, high, 256)
+    weights = op.convert(op.constant(matrix), np.float32) * _constant(steps)
+    return op.matmul(rounded, weights, False, True)
+
+
+@cache
+def weight_limit() -> int:
+    """127, or 63 on a CPU whose int8 products overflow (AVX2 without VNNI), found by trying."""
+    x = op.parameter([1, HEAD, HEAD], np.float32)
+    product = _int8_product(x, 1, np.full((HEAD, HEAD), 127, np.int8), torch.ones(HEAD, 1))
+    model = _core().compile_model(
+        ov.Model([product], [x]), "CPU", {"INFERENCE_PRECISION_HINT": "f32"}
+    )
+    result = model(np.ones((1, HEAD, HEAD), np.float32))[0]
+    return 127 if np.allclose(result, 127 * HEAD, rtol=1e-2) else 63
+
+
+def _rounded(matrix: torch.Tensor, limit: int) -> tuple[torch.Tensor, torch.Tensor]:
+    """Whole numbers up to `limit`, and each row's step."""
+    steps = torch.maximum(matrix.amax(1, True), -matrix.amin(1, True)).clamp(min=1e-8) / limit
+    return (matrix / steps).round_(), steps
+
+
+class GraphOps:
+    def __init__(self, weights: Weights, ranges: Ranges) -> None:
+        self._weights = weights
+        self._ranges = ranges
+        self.calibrated = False
+
+    def linear(self, x: Value, *names: str) -> Value:
+        matrix, bias = self._weights.linear(names)
+        if names[0] in self._ranges:
+            self.calibrated = True
+            return self._calibrated_linear(x, matrix, bias, self._ranges[names[0]].float())
+        whole, steps = _rounded(matrix, 127)
+        stored = op.convert(op.constant(whole.add_(128).to(torch.uint8).numpy()), np.float32)
+        zero = op.convert(op.constant(np.full((len(steps), 1), 128, np.uint8)), np.float32)
+        return op.matmul(x, (stored - zero) * _constant(steps), False, True) + _constant(bias)
+
+    def _calibrated_linear(
+        self, x: Value, matrix: torch.Tensor, bias: torch.Tensor, seen: torch.Tensor
+    ) -> Value:
+        """Centre and even out the input's channels, then multiply in int8."""
+        low, mean, high = seen
+        centre, reach = (low + high) / 2, ((high - low) / 2).clamp(min=1e-3)
+        scale = reach**SMOOTHING / matrix.abs().amax(0).clamp(min=1e-4) ** (1 - SMOOTHING)
+        whole, steps = _rounded(matrix * scale, weight_limit())
+        even = x * _constant(1 / scale) + _constant(-centre / scale)
+        limit = float((reach / scale).max())
+        product = _int8_product(even, limit, whole.to(torch.int8).numpy(), steps)
+        # The bias undoes the centring, and cancels the weights' rounding error at the mean input.
+        at_mean = whole @ ((mean - centre) / scale) * steps[:, 0]
+        return product + _constant(bias + matrix @ mean - at_mean)
+
+    def _vector(self, name: str) -> Value:
+        return _constant(self._weights[name])
+
+    def norm(self, x: Value, name: str, eps: float) -> Value:
+        unit = op.mvn(x, op.constant([-1]), True, eps, "inside_sqrt")
+        return unit * self._vector(f"{name}.weight") + self._vector(f"{name}.bias")
+
+    def rms_norm(self, x: Value, name: str, eps: float) -> Value:
+        power = op.reduce_mean(op.power(x, _constant(2)), op.constant([-1]), True)
+        inverse = op.power(op.sqrt(power + _constant(eps)), _constant(-1))
+        return self._vector(f"{name}.weight") * (x * inverse)
+
+    def activate(self, x: Value, kind: Activation) -> Value:
+        if kind in ("quick_gelu", "silu"):
+            return op.swish(x, _constant(1.702 if kind == "quick_gelu" else 1))
+        return op.gelu(x, "tanh" if kind == "gelu_tanh" else "erf")
+
+    def attend(self, q: Value, k: Value, v: Value, bias: Value = None) -> Value:
+        # Spelt out, this is fused into a faster kernel than the ready-made attention node gets.
+        scores = op.matmul(q, k, False, True) * _constant(HEAD**-0.5)
+        return op.matmul(op.softmax(scores if bias is None else scores + bias, 3), v, False, False)
+
+    def reshape(self, x: Value, *shape: int) -> Value:
+        return op.reshape(x, list(shape), False)
+
+    def swap(self, x: Value) -> Value:
+        return op.transpose(x, [0, 2, 1, 3])
+
+    def split(self, x: Value, *widths: int) -> Sequence[Value]:
+        parts = op.variadic_split(x, -1, list(widths)).outputs()
+        return [
+            op.convert(part, np.float32) for part in parts
+        ]  # outputs cannot multiply; nodes can
+
+    def join(self, parts: Sequence[Value], axis: int) -> Value:
+        return op.concat(list(parts), axis)
+
+    def rows(self, x: Value, index: Value) -> Value:
+        return op.gather(x, index, 1)

@@ -1,0 +1,111 @@
+"""convqa's own networks against transformers', and the int8 path against the plain one."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+from transformers import AutoProcessor, OwlViTForObjectDetection
+
+from convqa import ModelError
+from convqa.perception import hub
+from convqa.perception.blip import Blip
+from convqa.perception.owl import Owl
+from convqa.perception.photo import open_photo
+from convqa.perception.plain import PlainRuntime
+from convqa.perception.smolvlm import SmolVlm
+from convqa.training import peers
+
+QUESTIONS = [
+    "What animal is this?",
+    "Is it asleep?",
+    "What color are the cat's eyes?",
+    "Where is it looking?",
+]
+
+
+@pytest.fixture(scope="module")
+def image(cat):
+    return open_photo(cat).image
+
+
+@pytest.fixture(scope="module")
+def plain():
+    return Blip(PlainRuntime())
+
+
+def read(blip, image):
+    return blip.read(blip.see(image), [blip.tokenize(question) for question in QUESTIONS])
+
+
+def test_plain_blip_in_one_batch_equals_stock_one_by_one(plain, image):
+    stock = peers.stock_blip()
+    assert [each.text for each in plain.write(read(plain, image))] == [
+        stock(image, q) for q in QUESTIONS
+    ]
+
+
+def test_drafts_never_change_an_answer(plain, image):
+    states = read(plain, image)
+    drafted = plain.write(states, [["cat", "a big dog", ""]] * len(states))
+    for with_draft, without in zip(drafted, plain.write(states), strict=True):
+        assert with_draft.text == without.text
+        assert with_draft.probability == pytest.approx(without.probability, abs=1e-3)
+
+
+def test_int8_stays_near_fp32(bot, plain, image):
+    for tuned, exact in zip(read(bot.answerer.blip, image), read(plain, image), strict=True):
+        assert torch.cosine_similarity(torch.tensor(tuned), torch.tensor(exact)).mean() > 0.98
+
+
+def test_owl_equals_stock(image):
+    where = {"pretrained_model_name_or_path": hub.OWL.repo, "revision": hub.OWL.revision}
+    inputs = AutoProcessor.from_pretrained(**where, backend="pil")(
+        text=[["a tabby cat"]], images=image, return_tensors="pt"
+    )
+    with torch.no_grad():
+        stock = OwlViTForObjectDetection.from_pretrained(**where)(**inputs)
+    owl = Owl(PlainRuntime())
+    proposals = owl.see(image)
+    np.testing.assert_allclose(
+        owl.score(proposals, "a tabby cat"), stock.logits[0, :, 0].sigmoid(), atol=2e-3
+    )
+    centre, size = stock.pred_boxes[0].split(2, 1)
+    np.testing.assert_allclose(proposals.boxes[:, :2], (centre - size / 2).clamp(0, 1), atol=2e-3)
+
+
+def test_smolvlm_equals_stock(image):
+    image, writer = image.resize((512, 512)), SmolVlm(PlainRuntime())
+    *_, ours = writer.write(writer.see(image), "Describe this image.", 5)
+    assert ours == peers.stock_smolvlm("", 5)(image, "Describe this image.")
+
+
+def test_an_avx2_cpu_answers_right_offline_and_reports_nothing(bot, cups):
+    code = f"""
+import sys
+from convqa import Bot
+from convqa.perception.tuned import weight_limit
+chat = Bot.load().chat({str(cups)!r})
+print(chat.say("What color is the cup on the right?").answer, sys.modules["openvino_telemetry"])
+"""
+    bot.chat(cups).prepare()
+    limits = {"ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": "avx2", "HF_HUB_OFFLINE": "1"}
+    result = subprocess.run(
+        [sys.executable, "-c", code],
+        env=os.environ | limits,
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    assert result.stdout.split() == ["blue", "None"]
+
+
+def test_a_failed_download_names_the_model_and_the_remedy(monkeypatch):
+    def fail(*_, **__):
+        raise OSError
+
+    monkeypatch.setattr(hub, "hf_hub_download", fail)
+    with pytest.raises(ModelError, match=r"owlvit.*convqa download"):
+        hub.OWL.folder()
