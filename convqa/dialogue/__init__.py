@@ -1,0 +1,1 @@
+"""The dialogue manager and its language: logic without torch."""

@@ -1,0 +1,134 @@
+"""The paper's four steps, as functions from a topic and a reply to the next topic.
+
+1. Read the question and find the stress points that conflict.            `advance`
+2. If |γ5 − γ6| > Tr, ask about the side that weighs more.                `advance`
+3. On yes raise that weight, on no lower it, and answer again.            `accept`, `reject`
+4. Repeat until nothing conflicts and the gap is within Tr.
+
+Every round pins or drops a candidate, and there are finitely many, so a dialogue ends.
+"""
+
+from dataclasses import dataclass, replace
+from math import prod
+
+from convqa.dialogue import wording
+from convqa.dialogue.reading import Point, Reader, Reading
+from convqa.dialogue.topic import Topic, candidates, notice, reply, step
+from convqa.reply import Reply
+
+MAX_ROUNDS = 4  # questions about one topic; past that, listing the readings is quicker
+MAX_UNCLEAR = 2  # times that a question is put again
+UPDATE = 0.5  # the share of the way to 1 (yes) or 0 (no) that a reply moves a weight
+
+Turn = tuple[Topic, Reply]
+
+
+def pinned(topic: Topic, point: Point) -> Topic:
+    return replace(topic, stress=topic.stress.on(point))
+
+
+@dataclass(frozen=True)
+class Manager:
+    reader: Reader
+    threshold: float  # Tr
+    asks: bool = True  # False: list the readings instead of asking
+
+    def advance(self, topic: Topic) -> Turn:
+        topic = self._assume(replace(topic, asking=None), only_last=True)
+        reading = self._weigh(topic)
+        heavier = topic.open_phrases if reading.gamma5 > 0.5 else topic.open_regions
+        conflict = len({answer.text for point, answer in reading.rivals if point in heavier}) > 1
+        if conflict and abs(2 * reading.gamma5 - 1) > self.threshold:
+            rounds = sum(each.stage == "asking" for each in topic.trace)
+            if self.asks and rounds < MAX_ROUNDS:
+                trace = (*topic.trace, step("asking", reading))
+                return self._ask(replace(topic, asking=heavier[0], trace=trace), reading)
+            return self._list(topic, reading, heavier[0])
+        settled = self._assume(topic, only_last=False)
+        if settled != topic:
+            return self.advance(settled)
+        if topic.open_phrases:  # not worth asking about: the main predicate is what is asked
+            return self.advance(pinned(topic, topic.open_phrases[0]))
+        topic = replace(topic, trace=(*topic.trace, step("settled", reading)))
+        return topic, reply(topic, reading, self.reader.size)
+
+    def accept(self, topic: Topic, point: Point) -> Turn:
+        keeps = topic.assumed is not None and isinstance(topic.assumed, str) != isinstance(
+            point, str
+        )
+        topic = replace(pinned(topic, point), assumed=topic.assumed if keeps else None)
+        return self.advance(self._update(topic, point, towards=1))
+
+    def reject(self, topic: Topic, *points: Point) -> Turn:
+        is_phrase = isinstance(points[0], str)
+        stress = topic.stress.off(points[0])
+        topic = replace(topic, stress=stress, dropped=topic.dropped | set(points), assumed=None)
+        topic = self._update(topic, points[0], towards=0)
+        if topic.open_phrases if is_phrase else topic.open_regions:
+            return self.advance(topic)
+        topic = replace(topic, asking=None)
+        return topic, notice(wording.REPHRASE if is_phrase else wording.POINT_INSTEAD, topic)
+
+    def ask_again(self, topic: Topic) -> Turn:
+        """An unclear reply moves nothing."""
+        if topic.unclear >= MAX_UNCLEAR:
+            return self.give_up(topic)
+        topic, asked = self._ask(replace(topic, unclear=topic.unclear + 1), self._weigh(topic))
+        return topic, asked.model_copy(update={"text": f"{wording.UNCLEAR} {asked.text}"})
+
+    def give_up(self, topic: Topic) -> Turn:
+        assert topic.asking is not None
+        return self._list(topic, self._weigh(topic), topic.asking)
+
+    def answer_all(self, topic: Topic, like: Point) -> Turn:
+        topic = replace(topic, stress=topic.stress.off(like), dropped=frozenset(), assumed=None)
+        topic, listed = self._list(topic, self._weigh(topic), like)
+        each = listed.candidates
+        return topic, listed.model_copy(
+            update={
+                "text": wording.readings(each),
+                "answer": "; ".join(c.answer for c in each),
+                "confidence": prod(c.confidence for c in each),
+            }
+        )
+
+    def _weigh(self, topic: Topic) -> Reading:
+        points: list[Point] = [*topic.open_regions, *topic.open_phrases]
+        return self.reader.weigh(topic.question, topic.stress, points)
+
+    def _update(self, topic: Topic, point: Point, towards: int) -> Topic:
+        """Step 3. A phrase's weight is γ5 and a region's is γ6 = 1 − γ5."""
+        if not topic.trace:
+            return topic
+        gamma5 = topic.trace[-1].gamma5
+        gamma5 += UPDATE * ((towards if isinstance(point, str) else 1 - towards) - gamma5)
+        reading = self.reader.read(topic.question, topic.stress, gamma5)
+        return replace(topic, trace=(*topic.trace, step("updated", reading)))
+
+    def _assume(self, topic: Topic, only_last: bool) -> Topic:
+        """Once a candidate is refused, the answer must be for another, not for the whole photo."""
+        for left in (topic.open_regions, topic.open_phrases):
+            refused = left and any(type(point) is type(left[0]) for point in topic.dropped)
+            if refused and (len(left) == 1 or not only_last):
+                topic = replace(pinned(topic, left[0]), assumed=left[0])
+        return topic
+
+    def _ask(self, topic: Topic, reading: Reading) -> Turn:
+        assert topic.asking is not None
+        offered = candidates(topic, reading, topic.asking, self.reader.size)
+        each = tuple(offered.values())
+        return topic, reply(
+            topic,
+            reading,
+            self.reader.size,
+            kind="clarify",
+            asks="phrase" if isinstance(topic.asking, str) else "region",
+            text=wording.ask(reading.answer.text, offered[topic.asking], each),
+            candidates=each,
+        )
+
+    def _list(self, topic: Topic, reading: Reading, like: Point) -> Turn:
+        topic = replace(topic, asking=None, trace=(*topic.trace, step("unsettled", reading)))
+        each = tuple(candidates(topic, reading, like, self.reader.size).values())
+        text = wording.depends(each)
+        return topic, reply(topic, reading, self.reader.size, text=text, candidates=each)

@@ -1,0 +1,70 @@
+"""The narrow interface between the dialogue and the models: read a question under stresses."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, Protocol
+
+from convqa.dialogue.question import Question
+from convqa.geometry import Box
+
+Source = Literal["a-wcf", "decoder", "correction", "smolvlm"]
+Point = Box | str  # a stress point: a region or a phrase
+
+
+@dataclass(frozen=True)
+class Stress:
+    box: Box | None = None
+    phrase: str | None = None
+    among: tuple[Box, ...] = ()  # every candidate region, likeliest first
+
+    def on(self, point: Point) -> "Stress":
+        return replace(self, phrase=point) if isinstance(point, str) else replace(self, box=point)
+
+    def off(self, like: Point) -> "Stress":
+        return replace(self, phrase=None) if isinstance(like, str) else replace(self, box=None)
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    confidence: float
+    source: Source = "a-wcf"
+    runners_up: tuple[tuple[str, float], ...] = ()
+
+
+@dataclass(frozen=True)
+class Reading:
+    answer: Answer
+    gamma5: float  # the one that Eq 9 gave this answer with
+    rivals: tuple[tuple[Point, Answer], ...] = ()  # what each open stress point would give
+    attention: tuple[tuple[float, ...], ...] = ()  # α12, by rows, over `view`
+    view: Box | None = None
+    words: tuple[tuple[str, float], ...] = ()  # β
+
+
+@dataclass(frozen=True)
+class Survey:
+    regions: tuple[Box, ...] = ()  # likeliest first
+    absent: bool = False  # the photo has no such thing
+
+
+class Reader(Protocol):
+    """One photo, as the models see it."""
+
+    @property
+    def size(self) -> tuple[int, int]: ...
+
+    def survey(self, question: Question) -> Survey:
+        """The regions that the question's subject could mean."""
+
+    def weigh(self, question: Question, stress: Stress, points: Sequence[Point]) -> Reading:
+        """Answer under each of the open `points`, let the gate set γ5, and answer at that γ5."""
+
+    def read(self, question: Question, stress: Stress, gamma5: float | None = None) -> Reading:
+        """Answer at the given γ5, or else at the learned one."""
+
+    def choose(self, description: str, boxes: Sequence[Box]) -> Box | None:
+        """The box that looks as described, or None if none stands out."""
+
+    def locate(self, x: float, y: float, noun: str) -> Box:
+        """The thing at a point."""

@@ -1,0 +1,114 @@
+"""Everything that the bot says."""
+
+from collections.abc import Sequence
+
+from convqa.dialogue.reading import Answer
+from convqa.reply import Candidate
+
+UNSURE_BELOW = 0.5  # confidence is calibrated, so below this the answer is more often wrong
+
+HELP = (
+    "Ask me about the photo. If your question could mean several things, I ask which: reply yes "
+    'or no, a number, "the left one", "both" or "skip", or point at it. You can also say "why?", '
+    '"describe this", "what does the sign say?" or "actually that\'s a ferret".'
+)
+GREETING = "Hello! Ask me something about the photo."
+THANKS = "You're welcome. Ask me more whenever you like."
+EMPTY = "Type a question about the photo."
+NO_PHOTO = "Add a photo first, then ask me about it."
+NEW_PHOTO = "Got the photo. What would you like to know?"
+EXPIRED = "This chat has expired. Add the photo again to start a new one."
+NOT_ENGLISH = "I only understand English. Please ask again in English."
+NOT_A_QUESTION = 'I did not find a question there. Ask me about the photo, or say "help".'
+NOTHING_ASKED = "I have no open question. Ask me something about the photo."
+NOTHING_ANSWERED = "There is no answer to explain or correct yet. Ask a question first."
+POINTED = "Got it. What would you like to know about that?"
+POINT_INSTEAD = "Then I have not found the one you mean. Point at it, and I will answer for it."
+REPHRASE = "Then please ask again in other words."
+OBJECTION = (
+    'Tell me what you meant ("the left one"), point at it, or correct me ("actually it\'s …").'
+)
+NO_OTHER = "I do not see another one. Point at it, and I will answer for it."
+UNCLEAR = "Sorry, I did not get that."
+COMMANDS = "Commands: /point X Y, /caption TEXT, /words A, B, and /undo."
+UNDONE = "Undone."
+NOTHING_TO_UNDO = "There is nothing to undo."
+NO_TEXT = "I cannot make out any text there."
+
+
+def too_long(limit: int) -> str:
+    return f"That message is longer than the limit of {limit} characters. Please shorten it."
+
+
+def too_many_turns(limit: int) -> str:
+    return f"This chat has reached its limit of {limit} turns. Start a new one to go on."
+
+
+def absent(noun: str) -> str:
+    return f"I do not see any {noun} in this photo. If it is there, point at it and I will answer."
+
+
+def quoted(phrase: str) -> str:
+    return f"“{phrase}”"
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:] + ("" if text.endswith((".", "!", "?")) else ".")
+
+
+def answer(given: Answer, about: str = "", assumed: bool = False) -> str:
+    said = given.text
+    if given.confidence < UNSURE_BELOW:
+        others = " or ".join(text for text, _ in given.runners_up[:2])
+        said = f"I'm not sure. My best guess is {said}" + (
+            f"; it could be {others}" if others else ""
+        )
+    if assumed:
+        return f"I assume you mean {about}. {sentence(said)} If not, point at what you mean."
+    return f"For {about}: {said}." if about else sentence(said)
+
+
+def readings(candidates: Sequence[Candidate]) -> str:
+    return "\n".join(f"{c.number}. {sentence(f'{c.name}: {c.answer}')}" for c in candidates)
+
+
+def ask(preliminary: str, asked: Candidate, candidates: Sequence[Candidate]) -> str:
+    what = "which one you mean" if asked.box else "which part you are asking about"
+    question = f"Do you mean {asked.name}" if asked.box else f"Are you asking about {asked.name}"
+    return (
+        f"My first guess is {preliminary}, but it depends on {what}.\n"
+        f"{readings(candidates)}\n{question} ({asked.number})?"
+    )
+
+
+def depends(candidates: Sequence[Candidate]) -> str:
+    return f"It depends on what you mean.\n{readings(candidates)}"
+
+
+def first_guess(given: str) -> str:
+    return f"First guess: {given}. Checking…"
+
+
+def reads(words: str) -> str:
+    return f"It says: {words}"
+
+
+def from_correction(given: str) -> str:
+    return f"{sentence(given)} This rests on your words, not on what I see."
+
+
+def explanation(
+    words: Sequence[str], caption: str, reasoned: str, given: str, *, agrees: bool, reliable: bool
+) -> str:
+    verdict = (
+        f"From that alone I also get {quoted(reasoned)}."
+        if agrees
+        else f"From that alone I get {quoted(reasoned)}, not {quoted(given)}, so the two disagree "
+        "and this is not the reason for my answer."
+    )
+    trust = (
+        "Reliable: this telling bears on your question."
+        if reliable
+        else "Guessed: this telling says little about your question."
+    )
+    return f"What I see: {sentence(caption)}\nWords: {', '.join(words)}.\n{verdict} {trust}"
