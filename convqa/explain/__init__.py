@@ -1,0 +1,1 @@
+"""Tell-and-Answer: tell the photo in words, then answer from the words alone."""

@@ -1,0 +1,121 @@
+"""Explaining an answer, and answering again from a person's correction."""
+
+from dataclasses import dataclass
+
+from convqa.answers import normalised
+from convqa.dialogue import wording
+from convqa.dialogue.question import parse
+from convqa.dialogue.tagging import tagged
+from convqa.explain.teller import Teller
+from convqa.explain.telling import Telling, content_words
+from convqa.geometry import Box
+from convqa.perception.photo import Photo
+from convqa.reply import Explanation, Reply
+
+
+@dataclass(frozen=True)
+class Answered:
+    """The last answer, which "why?" and a correction are about."""
+
+    reply: Reply
+    question: str  # as the model read it
+    frame: Box
+
+
+@dataclass(frozen=True)
+class Correction:
+    frame: Box
+    original: Telling
+    told: Telling
+
+    @property
+    def added(self) -> set[str]:
+        return self.told.lemmas - self.original.lemmas
+
+    @property
+    def removed(self) -> set[str]:
+        return self.original.lemmas - self.told.lemmas
+
+
+@dataclass(frozen=True)
+class Explainer:
+    photo: Photo
+    teller: Teller
+    reliable_above: float
+    corrections: tuple[Correction, ...]  # at most one for each frame
+
+    def telling(self, frame: Box) -> Telling:
+        corrected = next((c.told for c in self.corrections if c.frame == frame), None)
+        return corrected or self.teller.tell(self.photo, frame)
+
+    def explain(self, last: Answered) -> Explanation:
+        told, given = self.telling(last.frame), last.reply.answer or ""
+        reasoned, _ = self.teller.reason(last.question, told)
+        agrees = normalised(reasoned) == normalised(given)
+        reliable = told.relevance(last.question) > self.reliable_above
+        return Explanation(
+            question=last.question,
+            words=told.words,
+            caption=told.caption,
+            answer=reasoned,
+            agrees=agrees,
+            reliable=reliable,
+            word_relevance=told.word_relevance(last.question),
+            sentence_relevance=told.sentence_relevance(last.question),
+            corrected=any(c.frame == last.frame for c in self.corrections),
+            text=wording.explanation(
+                told.words, told.caption, reasoned, given, agrees=agrees, reliable=reliable
+            ),
+        )
+
+    def renamed(self, last: Answered, right: str) -> Telling:
+        """ "A ferret" replaces the thing asked about, unless the answer was itself a thing."""
+        given, subject = last.reply.answer or "", parse(last.question).subject
+        names_thing = right.startswith(("a ", "an "))
+        answered_thing = given not in ("yes", "no") and [w.tag for w in tagged(given)][-1:] == ["N"]
+        wrong = subject.noun if names_thing and subject and not answered_thing else given
+        return self.telling(last.frame).renamed(wrong, right)
+
+    def corrected(self, frame: Box, told: Telling) -> tuple[Correction, ...]:
+        others = (c for c in self.corrections if c.frame != frame)
+        return (*others, Correction(frame, self.teller.tell(self.photo, frame), told))
+
+    def reasoned(self, last: Answered, told: Telling) -> Reply:
+        answer, chance = self.teller.reason(last.question, told)
+        return last.reply.model_copy(
+            update={
+                "kind": "answer",
+                "asks": None,
+                "text": wording.from_correction(answer),
+                "answer": answer,
+                "confidence": chance,
+                "source": "correction",
+                "runners_up": (),
+                "candidates": (),
+                "attention": (),  # the reasoner used no map and no word weights
+                "word_weights": (),
+            }
+        )
+
+    def overruled(self, last: Answered) -> Answered | None:
+        """The answer from a correction that bears on this question, if there is one."""
+        asked, given = (
+            set(content_words(last.question)),
+            set(content_words(last.reply.answer or "")),
+        )
+        for correction in reversed(self.corrections):
+            if last.reply.box and last.frame.share_inside(correction.frame) < 0.5:
+                continue  # it was said of another thing
+            reply = self.reasoned(last, correction.told)
+            reasoned = set(content_words(reply.answer or ""))
+            is_checked = reply.answer in ("yes", "no") and _checks(last.question, correction)
+            if is_checked or (reasoned - asked) & correction.added or given & correction.removed:
+                return Answered(reply, last.question, correction.frame)
+        return None
+
+
+def _checks(question: str, correction: Correction) -> bool:
+    """ "Is it a cat?" checks the corrected word; "is the ferret asleep?" only uses it."""
+    subject = parse(question).subject
+    asked = set(content_words(question)) - set(content_words(subject.noun if subject else ""))
+    return bool(asked & (correction.added | correction.removed))

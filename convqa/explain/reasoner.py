@@ -1,0 +1,61 @@
+"""Answer reasoning (the paper's section 3.3). It is given words, never pixels."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import torch
+from sentencepiece import SentencePieceProcessor
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from convqa.answers import spelt
+from convqa.explain.telling import Telling
+from convqa.perception import hub
+from convqa.perception.plain import HAS_BF16
+
+MAX_ANSWER = 10  # tokens
+
+
+def prompt(question: str, telling: Telling) -> str:
+    """A telling without words or without a caption gives the paper's other two forms."""
+    parts = {"Words": " ".join(telling.words), "Caption": telling.caption, "Question": question}
+    return " ".join(f"{name}: {text.lower()}" for name, text in parts.items() if text) + " Answer:"
+
+
+class Reasoner:
+    def __init__(self, adapter: Mapping[str, Tensor]) -> None:
+        """Flan-T5, with each low-rank pair `NAME.up`, `NAME.down` added to its layer `NAME`."""
+        from transformers import T5ForConditionalGeneration  # slow to import; only this needs it
+
+        folder = hub.T5.folder()
+        self._pieces = SentencePieceProcessor(model_file=str(folder / "spiece.model"))
+        model: Any = T5ForConditionalGeneration.from_pretrained(
+            folder, dtype=torch.bfloat16 if HAS_BF16 else torch.float32
+        )
+        self.model = model.requires_grad_(False)
+        for name in {key.rpartition(".")[0] for key in adapter}:
+            self.model.get_submodule(name).weight += adapter[f"{name}.up"] @ adapter[f"{name}.down"]
+
+    def encode(self, texts: Sequence[str]) -> Tensor:
+        """(B, T), padded with zeros."""
+        rows = [torch.tensor(ids) for ids in self._pieces.encode(list(texts), add_eos=True)]
+        return pad_sequence(rows, batch_first=True)
+
+    @torch.inference_mode()
+    def answer(self, prompts: Sequence[str]) -> list[tuple[str, float]]:
+        """Each answer, and its chance as the reasoner has it."""
+        ids = self.encode(prompts)
+        result = self.model.generate(
+            ids,
+            attention_mask=ids > 0,
+            max_new_tokens=MAX_ANSWER,
+            output_scores=True,
+            return_dict_in_generate=True,
+        )
+        tokens = result.sequences[:, 1:]
+        best = torch.stack(result.scores, 1).softmax(-1).amax(-1)
+        chances = torch.where(tokens > 0, best, 1).prod(1).tolist()
+        known = tokens.where(tokens < self._pieces.vocab_size(), 0).tolist()
+        return [
+            (spelt(text), p) for text, p in zip(self._pieces.decode(known), chances, strict=True)
+        ]

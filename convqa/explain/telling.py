@@ -1,0 +1,92 @@
+"""What is told of a photo, how much it bears on a question (Eq 2, 3 and 5), and corrections."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from math import sqrt
+
+from convqa.dialogue.tagging import lemma, tagged
+
+SHOWN = 16  # attribute words that are shown, and that the reasoner gets
+
+Vector = Mapping[str, float]
+
+
+def content_words(text: str) -> list[str]:
+    """Lemmas of the nouns, adjectives and verbs, each once."""
+    lemmas = (lemma(word.text) for word in tagged(text) if word.tag in "NJGEV")
+    return list(dict.fromkeys(word for word in lemmas if word not in ("be", "do", "have")))
+
+
+def bag(text: str) -> Vector:
+    return dict.fromkeys(content_words(text), 1.0)
+
+
+def cosine(a: Vector, b: Vector) -> float:
+    norms = sqrt(sum(x * x for x in a.values()) * sum(x * x for x in b.values()))
+    return sum(x * b.get(word, 0) for word, x in a.items()) / norms if norms else 0.0
+
+
+@dataclass(frozen=True)
+class Telling:
+    chances: Vector = field(default_factory=dict)  # p: each attribute word's, likeliest first
+    caption: str = ""
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        return tuple(self.chances)[:SHOWN]
+
+    @property
+    def lemmas(self) -> set[str]:
+        return {*map(lemma, self.words), *content_words(self.caption)}
+
+    def word_relevance(self, question: str) -> float:
+        """Eq 3"""
+        return cosine({w: 1.0 for w in content_words(question) if w in self.chances}, self.chances)
+
+    def sentence_relevance(self, question: str) -> float:
+        """Eq 5"""
+        return cosine(bag(question), bag(self.caption))
+
+    def relevance(self, question: str) -> float:
+        return (self.word_relevance(question) + self.sentence_relevance(question)) / 2
+
+    def edited(self, caption: str | None, words: list[str] | None) -> "Telling":
+        """The telling with a person's edit. The part left alone follows, so they do not clash."""
+        if words is not None and tuple(words) == self.words:
+            words = None
+        if caption is not None and caption.strip() == self.caption:
+            caption = None
+        if words is not None:
+            chances = {word: self.chances[word] if word in self.words else 1.0 for word in words}
+            return Telling(chances, self._caption_after(words) if caption is None else caption)
+        if caption is None:
+            return self
+        old, new = content_words(self.caption), content_words(caption)
+        kept = {word: p for word, p in self.chances.items() if word in new or word not in old}
+        added = dict.fromkeys((word for word in new if word not in old), 1.0)
+        return Telling(added | kept | added, caption)
+
+    def renamed(self, wrong: str, right: str) -> "Telling":
+        """The telling after "actually that's a ferret"."""
+        caption = _swapped(self.caption, wrong, re.sub(r"^an? ", "", right))
+        if caption == self.caption:
+            caption = f"This is {right}. {caption}"
+        told = self.edited(caption, None)
+        wrongs = set(content_words(wrong)) - set(content_words(right))
+        return replace(told, chances={w: p for w, p in told.chances.items() if w not in wrongs})
+
+    def _caption_after(self, words: list[str]) -> str:
+        removed = [word for word in self.words if word not in words]
+        added = [word for word in words if word not in self.words]
+        caption = self.caption
+        for wrong, right in zip(removed, added, strict=False):
+            caption = _swapped(caption, wrong, right)
+        return "" if set(removed) & set(content_words(caption)) else caption
+
+
+def _swapped(text: str, wrong: str, right: str) -> str:
+    if not wrong:
+        return text
+    text = re.sub(rf"\b{re.escape(wrong)}\b", lambda _: right, text, flags=re.IGNORECASE)
+    return re.sub(r"\w+", lambda m: right if lemma(m[0].lower()) == wrong else m[0], text)
