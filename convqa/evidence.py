@@ -1,0 +1,65 @@
+"""What the gate, the premise check and the confidence are judged from.
+
+None of it holds the question's wording, the photo's shape or where in it a thing is.
+"""
+
+from math import log
+from typing import NamedTuple
+
+from torch import nn
+
+from convqa.awcf.gate import Gate, Judge
+
+
+def logit(chance: float) -> float:
+    return log((chance + 1e-4) / (1 - chance + 1e-4))
+
+
+class RegionEvidence(NamedTuple):
+    """The likeliest region, against the likeliest one that gives another answer."""
+
+    detected: float  # the detector's logit
+    rival_detected: float
+    area: float  # logarithms of shares of the photo
+    rival_area: float
+    attention: float  # logarithms of α12 inside each
+    rival_attention: float
+    confirmed: float  # the logit of yes to "is there a …?" in each one's view
+    rival_confirmed: float
+    confidence: float
+    rival_confidence: float
+    distance: float  # between their answer distributions
+    shared_words: float  # of their answers
+    overlap: float
+    unpinned_confidence: float
+
+
+class PhraseEvidence(NamedTuple):
+    confidence: float
+    rival_confidence: float
+    distance: float
+
+
+class PremiseEvidence(NamedTuple):
+    detected: float
+    present: float  # the logit of yes to "is there a …?"
+    visible: float  # and to "can you see the …?"
+    confidence: float
+
+
+class AnswerEvidence(NamedTuple):
+    best: float  # the logit of A-WCF's likeliest answer
+    given: float  # and of the answer given
+    entropy: float
+    decoded: float  # 1 if the decoder wrote it
+    written: float  # the decoder's chance
+    yes_no: float
+    number: float
+
+
+class Judges(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.gate = Gate(len(RegionEvidence._fields), len(PhraseEvidence._fields))
+        self.absent = Judge(len(PremiseEvidence._fields))
+        self.right = Judge(len(AnswerEvidence._fields))

@@ -1,0 +1,90 @@
+"""Candidate regions: which of the detector's boxes are worth offering, and how each is framed."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from convqa.geometry import Box
+from convqa.memo import Memo, once
+from convqa.perception.ops import Array, Runtime
+from convqa.perception.owl import Owl, Proposals
+from convqa.perception.photo import Photo
+
+# The limits below were chosen on `dev`, for finding the thing meant with few wrong boxes.
+MAX_REGIONS = 4
+LEAST_SCORE = 0.02
+LEAST_SHARE = 0.12  # of the best box's score
+SAME_THING = 0.4  # IoU
+PART_OF = 0.8  # share of one box inside another
+# Surroundings kept around a region, as a share of its size. How a thing looks is told best from
+# close by; what it does, holds or looks at needs the scene.
+CLOSE, WIDE = 0.05, 2.0
+ANYTHING = ("object", "person", "animal", "vehicle", "food", "sign")
+CLICK_REACH = 0.15  # around a click on nothing detected, as a share of the shorter side
+KEPT_PHOTOS = 32  # about 1 MB each
+
+
+def with_article(noun: str) -> str:
+    return f"{'an' if noun[:1] in 'aeiou' else 'a'} {noun}"
+
+
+def _is_same(a: Box, b: Box) -> bool:
+    return a.iou(b) > SAME_THING or max(a.share_inside(b), b.share_inside(a)) > PART_OF
+
+
+def frame(box: Box, among: Sequence[Box], size: tuple[int, int], close: bool) -> Box:
+    """The region with its surroundings, stopping halfway to each rival."""
+    reach = (CLOSE if close else WIDE) * box.scaled(*size).area ** 0.5
+    edges = list(box.padded(reach / size[0], reach / size[1]))
+    for rival in among:
+        if not _is_same(box, rival):
+            gaps = [box.x0 - rival.x1, box.y0 - rival.y1, rival.x0 - box.x1, rival.y0 - box.y1]
+            side = int(np.argmax(gaps))
+            half = max(gaps[side], 0) / 2
+            nearer = max(edges[side], box[side] - half), min(edges[side], box[side] + half)
+            edges[side] = nearer[side >= 2]
+    return Box(*edges)
+
+
+class Finder:
+    def __init__(self, runtime: Runtime) -> None:
+        self._owl = once(lambda: Owl(runtime))
+        self._photos = Memo[Proposals](KEPT_PHOTOS)
+
+    def see(self, photo: Photo) -> Proposals:
+        return self._photos.get(photo.key, lambda: self._owl().see(photo.image))
+
+    def scores(self, photo: Photo, noun: str) -> Array:
+        return self._owl().score(self.see(photo), with_article(noun))
+
+    def find(self, photo: Photo, noun: str) -> dict[Box, float]:
+        """Distinct things that `noun` names, and their scores, the best first."""
+        scores, boxes = self.scores(photo, noun), self.see(photo).boxes
+        found: dict[Box, float] = {}
+        for index in np.argsort(-scores):
+            if (
+                scores[index] < max(LEAST_SCORE, LEAST_SHARE * scores.max())
+                or len(found) == MAX_REGIONS
+            ):
+                break
+            box = Box(*boxes[index].tolist())
+            if not any(_is_same(box, other) for other in found):
+                found[box] = float(scores[index])
+        return found
+
+    def match(self, photo: Photo, description: str, box: Box) -> float:
+        """The best score for `description` among the detector's boxes of the same thing."""
+        scores, boxes = self.scores(photo, description), self.see(photo).boxes
+        near = (i for i in np.argsort(-scores) if box.iou(Box(*boxes[i].tolist())) > SAME_THING)
+        return float(next((scores[index] for index in near), 0))
+
+    def at(self, photo: Photo, x: float, y: float, noun: str) -> Box:
+        """The named thing at a point, or else anything there, or else a square around it."""
+        boxes = self.see(photo).boxes
+        holds = ((boxes[:, :2] <= (x, y)) & (boxes[:, 2:] >= (x, y))).all(1)
+        for nouns in filter(all, ((noun,), ANYTHING)):
+            scores = np.max([self.scores(photo, each) for each in nouns], 0) * holds
+            if scores.max() > LEAST_SCORE:
+                return Box(*boxes[scores.argmax()].tolist())
+        reach = CLICK_REACH * min(photo.size)
+        return Box(x, y, x, y).padded(reach / photo.size[0], reach / photo.size[1])

@@ -1,0 +1,12 @@
+from pathlib import Path
+
+import pytest
+
+from convqa import playback
+
+SCRIPTS = playback.scripts_in(Path(__file__).parent / "dialogues")
+
+
+@pytest.mark.parametrize("script", SCRIPTS, ids=lambda path: path.stem)
+def test_script(bot, script):
+    assert playback.check(bot, script) == ""
