@@ -1,0 +1,143 @@
+"""A bounded load test against a server of its own on loopback, and what each interface adds.
+
+Usage: .venv/bin/python scripts/load.py [CHATS]
+"""
+
+import base64
+import io
+import os
+import shutil
+import statistics
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+UPLOADS = tempfile.TemporaryDirectory()
+os.environ["GRADIO_TEMP_DIR"] = UPLOADS.name
+
+import httpx  # noqa: E402
+import psutil  # noqa: E402
+from convqa_ui import page as layout  # noqa: E402
+from convqa_ui.server import start  # noqa: E402
+from gradio_client import Client, handle_file  # noqa: E402
+from PIL import Image  # noqa: E402
+from playwright.sync_api import sync_playwright  # noqa: E402
+
+from convqa import Bot  # noqa: E402
+
+CUPS = layout.HERE / "examples" / "cups.jpg"
+QUESTION = "What color is the cup?"
+THINGS = "dog car tree boat horse clock phone spoon book lamp chair".split()
+layout.SWEEP, layout.LIFETIME = 5, 20  # so that deletion shows within the run
+
+
+def photo(number):
+    """A different photo for every number."""
+    content = io.BytesIO()
+    Image.open(CUPS).crop((number % 50, number // 50 % 50, 880, 400)).save(content, "JPEG")
+    return content.getvalue()
+
+
+def interleaved(bot, url, count=20):
+    clients = [Client(url, verbose=False) for _ in range(count)]
+    messages = [(QUESTION, ("yes", "no", "2", "both")[n % 4], "Is it red?") for n in range(count)]
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(count) as pool:
+        for number, client in enumerate(clients):
+            (path := Path(folder, f"{number}.jpg")).write_bytes(photo(number))
+            client.predict(handle_file(path), api_name="/new_photo")
+        rounds = [
+            list(pool.map(lambda c, m: c.predict(m, api_name="/say"), clients, turn))
+            for turn in zip(*messages, strict=True)
+        ]
+    for memo in (bot.answerer._views, bot.answerer._looks, bot.finder._photos):
+        memo._results.clear()
+    same = 0
+    for number, together in enumerate(zip(*rounds, strict=True)):
+        chat = bot.chat(photo(number))
+        same += list(together) == [chat.say(m).model_dump(mode="json") for m in messages[number]]
+    asked = sum(reply["kind"] == "clarify" for reply in rounds[0])
+    print(f"{same} of {count} interleaved visitors got their own replies; {asked} were asked back")
+
+
+def median(name, turn, colour):
+    times = []
+    for thing in THINGS:
+        begin = time.perf_counter()
+        turn(f"Is there a {colour} {thing}?")
+        times.append(time.perf_counter() - begin)
+    print(f"follow-up through {name}: {1e3 * statistics.median(times):.0f} ms")
+
+
+def interfaces(bot, url):
+    median("Python", bot.chat(CUPS).say, "green")
+    client = Client(url, verbose=False)
+    client.predict(handle_file(CUPS), api_name="/new_photo")
+    median("gradio_client", lambda text: client.predict(text, api_name="/say"), "pink")
+    link = "data:image/jpeg;base64," + base64.b64encode(CUPS.read_bytes()).decode()
+    messages = [{"role": "user", "content": [{"type": "image_url", "image_url": {"url": link}}]}]
+    with httpx.Client(base_url=url) as http:
+
+        def complete(text):
+            messages.append({"role": "user", "content": text})
+            http.post("v1/chat/completions", json={"messages": messages}).raise_for_status()
+
+        median("/v1/chat/completions", complete, "black")
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.route(lambda address: not address.startswith(url), lambda route: route.abort())
+        page.goto(url)
+        page.locator("#upload input[type=file]").set_input_files(CUPS)
+        page.get_by_text("Got the photo").wait_for()
+        times = []
+        for thing in THINGS:
+            page.get_by_placeholder("Ask about the photo").fill(f"Is there a grey {thing}?")
+            page.wait_for_timeout(400)
+            timing = page.evaluate_handle(
+                """thing => ({done: new Promise(done => {
+                  let begin;
+                  addEventListener('keydown', () => begin = performance.now(), {once: true});
+                  new MutationObserver(() => document.querySelector('#weights').textContent
+                    .includes(thing) && done(performance.now() - begin)
+                  ).observe(document.body, {childList: true, subtree: true, characterData: true});
+                })})""",
+                thing,
+            )
+            page.keyboard.press("Enter")
+            times.append(timing.evaluate("timing => timing.done"))
+        print(f"follow-up through the page: {statistics.median(times):.0f} ms")
+
+
+def many(url, count):
+    with httpx.Client(base_url=f"{url}gradio_api/", timeout=60) as http:
+
+        def call(name, value, number):
+            body = {"data": [value], "session_hash": f"chat{number}"}
+            http.post(f"call/{name}", json=body).raise_for_status()
+            assert (
+                '"success":true'
+                in http.get("queue/data", params={"session_hash": f"chat{number}"}).text
+            )
+
+        for number in range(1, count + 1):
+            (path,) = http.post("upload", files={"files": ("a.jpg", photo(number))}).json()
+            call("new_photo", {"path": path, "meta": {"_type": "gradio.FileData"}}, number)
+            call("answer", QUESTION, number)
+            if number % 200 == 0 or number == count:
+                disk = sum(f.stat().st_size for f in Path(UPLOADS.name).rglob("*.jpg")) / 1e6
+                memory = psutil.Process().memory_info().rss / 1e9
+                print(
+                    f"{number} chats: {memory:.2f} GB of memory, {disk:.0f} MB of uploads",
+                    flush=True,
+                )
+
+
+if __name__ == "__main__":
+    bot = Bot.load()
+    chat = bot.chat(CUPS)
+    chat.say(QUESTION), chat.explain()  # every model is now loaded
+    url = start(bot).local_url
+    interfaces(bot, url)
+    interleaved(bot, url)
+    many(url, min(int(sys.argv[1]) if sys.argv[1:] else 2000, 2500))

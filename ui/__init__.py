@@ -1,0 +1,1 @@
+"""The Gradio page and the HTTP API. Installed as `convqa_ui`."""

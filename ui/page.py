@@ -1,0 +1,128 @@
+"""The page's layout, and which event calls which handler."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+
+from convqa import Bot
+
+from . import drawing
+from .endpoints import add_endpoints, raw_photo_input
+from .handlers import Handlers, Parts
+from .visitors import LIFETIME, Visitors
+
+HERE = Path(__file__).parent
+EXAMPLES = {
+    "cups.jpg": "What color is the cup?",
+    "people.jpg": "What is the person doing?",
+    "cat.jpg": "What animal is this?",
+}
+SWEEP = 60  # seconds between deletions of old files
+MAX_WAITING = 64
+TITLE = "<h1>convqa</h1><p>Ask about a photo. If your question can be read two ways, I ask which you mean.</p>"
+ON_CLICK = """element.addEventListener('click', (event) => {
+  const area = event.target.closest('.photo')?.getBoundingClientRect();
+  if (area) trigger('click', {
+    x: (event.clientX - area.left) / area.width, y: (event.clientY - area.top) / area.height});
+});"""
+
+
+def build(bot: Bot, visitors: Visitors) -> gr.Blocks:
+    page = gr.Blocks(title="convqa", analytics_enabled=False, delete_cache=(SWEEP, LIFETIME))
+    with page:
+        gr.HTML(TITLE, elem_id="title")
+        paint, started = gr.HTML(elem_id="paint"), gr.Checkbox(visible=False)
+        with gr.Row():
+            with gr.Column(scale=6):
+                stage = gr.HTML(elem_id="stage", js_on_load=ON_CLICK)
+                weights = gr.HTML(elem_id="weights")
+                upload = raw_photo_input(
+                    show_label=False,
+                    sources=["upload", "clipboard", "webcam"],
+                    placeholder="Drop a photo here, or click to choose one",
+                    height=150,
+                    elem_id="upload",
+                )
+                with gr.Row():
+                    examples = [gr.Button(question, size="sm") for question in EXAMPLES.values()]
+            with gr.Column(scale=5):
+                conversation = gr.Chatbot(
+                    label="Conversation",
+                    show_label=False,
+                    placeholder="Add a photo, or try an example.",
+                    height=480,
+                    render_markdown=False,
+                    latex_delimiters=[],
+                    buttons=[],
+                    feedback_options=None,
+                    elem_id="chat",
+                )
+                message = gr.Textbox(
+                    label="Your message",
+                    show_label=False,
+                    placeholder="Ask about the photo",
+                    submit_btn=True,
+                    max_lines=1,
+                    elem_id="message",
+                )
+        with gr.Row():
+            with gr.Column(), gr.Accordion("Correct the explanation", open=False):
+                caption = gr.Textbox(label="Caption", placeholder='Say "Why?" to fill this in')
+                words = gr.Textbox(label="Words")
+                correct = gr.Button("Answer from my words")
+            with gr.Column(), gr.Accordion("Details and settings", open=False):
+                gr.Checkbox(label="Show where the model looked", elem_id="heat")
+                just_answer = gr.Checkbox(label="Just answer: list the readings and ask nothing")
+                chart = gr.HTML(drawing.chart(None, bot.threshold))
+                threshold = gr.Slider(
+                    0, 1, bot.threshold, step=0.01, label="Tr", info="Higher asks less often"
+                )
+            with gr.Column(), gr.Accordion("Save or load a chat", open=False):
+                save = gr.Button("Save this chat")
+                download = gr.File(label="Saved chat", visible=False, interactive=False)
+                load = gr.UploadButton("Load a saved chat", elem_id="load")
+
+        parts = Parts(
+            upload,
+            paint,
+            stage,
+            conversation,
+            weights,
+            chart,
+            caption,
+            words,
+            download,
+            started,
+            threshold,
+            just_answer,
+        )
+        handlers, settings = Handlers(bot, visitors, parts), [started, threshold, just_answer]
+        # One queue for every event: a turn uses all the cores, and a visitor's turns stay in order.
+        shared: dict[str, Any] = {
+            "outputs": list(vars(parts).values()),
+            "concurrency_id": "bot",
+            "api_visibility": "private",
+            "show_progress": "hidden",
+        }
+        upload.input(handlers.new_photo, upload, **shared)
+        for button, (name, question) in zip(examples, EXAMPLES.items(), strict=True):
+            opened = button.click(
+                partial(handlers.new_photo, str(HERE / "examples" / name)), **shared
+            )
+            opened.then(partial(handlers.say, question), settings, **shared)
+        message.submit(handlers.say, [message, *settings], trigger_mode="multiple", **shared)
+        message.submit(None, outputs=message, js="() => ''")
+        stage.click(handlers.point, settings, **shared)
+        conversation.option_select(handlers.choose, settings, **shared)
+        conversation.retry(handlers.retry, settings, **shared)
+        conversation.undo(handlers.undo, **shared)
+        conversation.clear(handlers.clear, **shared)
+        correct.click(handlers.correct, [caption, words, *settings], **shared)
+        threshold.release(handlers.redraw, threshold, **shared)
+        save.click(handlers.save, **shared)
+        load.upload(handlers.load, load, **shared)
+        add_endpoints(bot, visitors)
+    page.queue(max_size=MAX_WAITING)
+    return page

@@ -1,0 +1,57 @@
+"""Starting the page and the HTTP API together."""
+
+import os
+import secrets
+import threading
+import time
+
+import gradio as gr
+
+from convqa import Bot
+from convqa.perception.photo import MAX_BYTES
+
+from .completions import Completions
+from .page import HERE, SWEEP, build
+from .visitors import Visitors
+
+
+def start(
+    bot: Bot, host: str | None = None, port: int | None = None, api_key: str | None = None
+) -> gr.Blocks:
+    """Serve in the background. With `api_key`, the page too asks for it, as its password."""
+    visitors = Visitors()
+    page = build(bot, visitors)
+    page.launch(
+        server_name=host or ("0.0.0.0" if os.environ.get("SPACE_ID") else "127.0.0.1"),
+        server_port=port,
+        auth=(lambda _, given: secrets.compare_digest(given.encode(), api_key.encode()))
+        if api_key
+        else None,
+        app_kwargs={"routes": Completions(bot, api_key).routes()},
+        max_file_size=MAX_BYTES,
+        theme=gr.themes.Default(font=["system-ui", "sans-serif"], font_mono=["monospace"]),
+        css_paths=HERE / "style.css",
+        footer_links=["api"],
+        prevent_thread_lock=True,
+        run_history=False,
+        enable_monitoring=False,
+        ssr_mode=False,
+        share=False,
+    )
+
+    def sweep() -> None:
+        while page.is_running:
+            visitors.forget_idle()
+            time.sleep(SWEEP)
+
+    threading.Thread(target=sweep, daemon=True).start()
+    return page
+
+
+def serve(
+    bot: Bot, host: str | None = None, port: int | None = None, api_key: str | None = None
+) -> None:
+    page = start(bot, host, port, api_key or os.environ.get("CONVQA_API_KEY"))
+    chat = bot.chat(HERE / "examples" / "cups.jpg")
+    chat.say("What color is the cup?")  # loads the detector and the tagger before the first visitor
+    page.block_thread()
