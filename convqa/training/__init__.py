@@ -1,0 +1,1 @@
+"""Data sets, training, evaluation and benchmarks. A chat imports none of it."""

@@ -1,0 +1,155 @@
+"""Training Tell-and-Answer: the word predictor, and the reasoner's adapter."""
+
+import random
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import torch
+import torch.nn.functional as F  # noqa: N812
+from torch import Tensor, nn
+from tqdm import tqdm
+
+from convqa.bot import Bot
+from convqa.explain.reasoner import Reasoner, prompt
+from convqa.explain.telling import Telling, content_words
+from convqa.explain.words import photo_features, word_predictor
+from convqa.geometry import WHOLE
+from convqa.perception.photo import open_photo
+from convqa.perception.plain import HAS_BF16
+from convqa.training.cache import Record, cached, save
+from convqa.training.data import Data, answer_type
+
+WORDS = 256
+# Words of asking, which tell nothing of a photo.
+ASKING = set(
+    "color many kind type picture photo image show see visible make look scene yes no none other "
+    "same name much take use appear go get wear left right side background thing item object one "
+    "like likely anyone someone number shape time day call come seem real".split()
+)
+RANK = 8
+BATCH = 16
+SAVE_EVERY = 100  # steps
+
+
+def word_labels(data: Data, records: Sequence[Record]) -> list[set[str]]:
+    """Each photo's words: from its captions, its boxes, and what its questions take for granted."""
+    captions, result = data.labels("captions"), []
+    for record in records:
+        texts = [label.caption for label in captions.get(record["photo"], [])]
+        texts += [f"the {label.category}" for label in data.instances.get(record["photo"], [])]
+        for row in record["questions"]:
+            top = Counter(row["answers"]).most_common(1)
+            if top and top[0][0] not in ("no", "0"):
+                texts += [row["question"], top[0][0]]
+        words = {word for text in set(texts) for word in content_words(text)}
+        result.append({word for word in words if word.isalpha()} - ASKING)
+    return result
+
+
+def features_of(record: Record) -> Tensor:
+    return photo_features(record["summary"].float(), record["cells"].float())
+
+
+def fit_words(records: Sequence[Record], labels: Sequence[set[str]]) -> tuple[list[str], nn.Module]:
+    """The paper's Eq 1."""
+    words = [w for w, _ in Counter(w for each in labels for w in sorted(each)).most_common(WORDS)]
+    features = torch.stack([features_of(record) for record in records])
+    truth = torch.tensor([[float(word in each) for word in words] for each in labels])
+    model = word_predictor(len(words))
+    *_, weight, bias = model.parameters()
+    weight.data.zero_()
+    bias.data = truth.mean(0).logit(1e-3)
+    optimiser = torch.optim.AdamW(
+        [{"params": [weight], "weight_decay": 3}, {"params": [bias], "weight_decay": 0}], 3e-4
+    )
+    for _ in range(600):
+        batch = torch.randint(len(features), (256,))
+        optimiser.zero_grad()
+        F.binary_cross_entropy_with_logits(model(features[batch]), truth[batch]).backward()
+        optimiser.step()
+    return words, model.eval()
+
+
+def written_captions(bot: Bot, data: Data, photos: Sequence[int], cache: Path) -> dict[int, str]:
+    def work(photo: int) -> Record:
+        return {"caption": bot.teller.caption(open_photo(data.path(photo)), WHOLE)}
+
+    records = cached(cache / "captions", photos, work)
+    return {photo: record["caption"] for photo, record in zip(photos, records, strict=True)}
+
+
+def lessons(
+    bot: Bot, records: Sequence[Record], captions: dict[int, list[str]], count: int, seed: int
+) -> list[tuple[str, str]]:
+    """Prompts and answers in all three of the paper's forms, most of them with both parts."""
+    chance = random.Random(seed)
+    rows: list[tuple[bool, str, str]] = []
+    for record in records:
+        words = bot.teller.attributes(features_of(record))
+        for row in record["questions"]:
+            if not row["answers"] or row["source"] != "vqa_v2":
+                continue
+            told = Telling(words, chance.choice(captions.get(record["photo"], [""])))
+            if told.caption and chance.random() < 0.15:
+                told = replace(told, chances={})
+            answer = Counter(row["answers"]).most_common(1)[0][0]
+            if answer_type([answer]) == "other" and chance.random() < 0.3:
+                told, answer = _edited(
+                    told, answer, chance.choice(bot.settings.answers[200:] or [answer])
+                )
+            rows.append((not told.caption, prompt(row["question"], told), answer))
+    chance.shuffle(rows)
+    chosen = sorted(rows, key=lambda row: row[0])[:count]
+    return [row[1:] for row in chance.sample(chosen, len(chosen))]
+
+
+def _edited(told: Telling, answer: str, other: str) -> tuple[Telling, str]:
+    """When the caption holds the answer, change both: the reasoner must read, not remember."""
+    if answer not in content_words(told.caption) or not other.isalpha():
+        return told, answer
+    return told.renamed(answer, other), other
+
+
+def fit_reasoner(rows: Sequence[tuple[str, str]], state_file: Path, seed: int) -> dict[str, Tensor]:
+    """One pass over `rows`. Returns the adapter as `Reasoner` takes it."""
+    from peft import LoraConfig, inject_adapter_in_model
+
+    torch.manual_seed(seed)
+    reasoner = Reasoner({})
+    config = LoraConfig(r=RANK, lora_alpha=RANK, target_modules=["q", "v", "o"])
+    model = inject_adapter_in_model(config, reasoner.model)
+    trained = {name: p for name, p in model.named_parameters() if p.requires_grad}
+    for parameter in trained.values():
+        parameter.data = parameter.data.float()
+    optimiser = torch.optim.AdamW(trained.values(), weight_decay=0, fused=True)
+    by_length = sorted(rows, key=lambda row: len(row[0]) // 20)
+    batches = [by_length[start : start + BATCH] for start in range(0, len(rows), BATCH)]
+    random.Random(seed).shuffle(batches)
+    done = 0
+    if state_file.exists():
+        state = torch.load(state_file)
+        model.load_state_dict(state["adapter"], strict=False)
+        optimiser.load_state_dict(state["optimiser"])
+        done = state["done"]
+    for step in tqdm(range(done, len(batches)), "reasoner", mininterval=10):
+        prompts, answers = (reasoner.encode(texts) for texts in zip(*batches[step], strict=True))
+        optimiser.param_groups[0]["lr"] = 1.5e-3 * min((step + 1) / 20, 1 - step / len(batches))
+        with torch.autocast("cpu", enabled=HAS_BF16):
+            loss = model(
+                prompts, attention_mask=prompts > 0, labels=answers.where(answers > 0, -100)
+            ).loss
+        optimiser.zero_grad()
+        loss.backward()
+        nn.utils.clip_grad_norm_(trained.values(), 1)
+        optimiser.step()
+        if (step + 1) % SAVE_EVERY == 0 or step + 1 == len(batches):
+            save(
+                {"adapter": trained, "optimiser": optimiser.state_dict(), "done": step + 1},
+                state_file,
+            )
+    return {
+        name.replace("lora_A.default.weight", "down").replace("lora_B.default.weight", "up"): value
+        for name, value in trained.items()
+    }

@@ -1,0 +1,161 @@
+"""`convqa train`: every trained part, in order. Each long step resumes from the cache."""
+
+import hashlib
+import random
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from convqa.awcf.model import AWCF, Config
+from convqa.bot import Bot, runtime_for
+from convqa.checkpoint import SHIPPED, Checkpoint, Settings
+from convqa.dialogue.spelling import WORD
+from convqa.evidence import Judges
+from convqa.explain.telling import Telling
+from convqa.perception.blip import Blip
+from convqa.training import fit_awcf, fit_judges, fit_telling
+from convqa.training.cache import Record
+from convqa.training.cases import scenes
+from convqa.training.data import Data, Split
+from convqa.training.features import features
+from convqa.training.ranges import measure_ranges
+
+ABLATIONS = {
+    "no-question-context": {"question_context": False},
+    "no-image-context": {"image_context": False},
+}
+RANGE_PHOTOS = 24
+GATE_PHOTOS: dict[Split, int] = {"train": 420, "dev": 330}
+CAPTIONED_PHOTOS = 500
+LESSONS = 10_000
+RELIABLE_SHARE = 0.25  # of `dev` answers, the most relevant
+
+
+@dataclass(frozen=True)
+class Training:
+    data: Data
+    out: Checkpoint
+    cache: Path
+    epochs: int = 6
+    seed: int = 0
+
+    def run(self) -> None:
+        self.ranges()
+        self.awcf()
+        self.judges()
+        self.words()
+        self.reasoner()
+
+    def ranges(self) -> None:
+        """They depend on the frozen models alone, so the shipped ones serve any data."""
+        shipped = Checkpoint(SHIPPED)
+        if shipped.has("ranges"):
+            self.out.save("ranges", shipped.tensors("ranges"))
+        else:
+            photos = random.Random(self.seed).sample(sorted(self.data.asked("train")), RANGE_PHOTOS)
+            self.out.save("ranges", measure_ranges([self.data.image(photo) for photo in photos]))
+
+    def awcf(self) -> None:
+        model = self.variant("awcf")
+        self.out.save("awcf", model.state_dict())
+        words = Counter(
+            w
+            for q in self.data.questions
+            if q.split == "train"
+            for w in WORD.findall(q.question.lower())
+        )
+        usual = tuple(word for word, count in words.most_common() if count >= 3)
+        self.out.save_settings(
+            Settings(awcf=model.config, answers=self._answers, usual_words=usual)
+        )
+        self._choose(sure=fit_judges.sure_threshold(model, self._groups("dev"), self._answers))
+
+    def variant(self, name: str) -> AWCF:
+        """A-WCF, or one of the paper's `ABLATIONS`, trained the same way."""
+        config = Config.model_validate({"answers": len(self._answers), **ABLATIONS.get(name, {})})
+        state = self._state(name, config, self._answers, len(self._records["train"]), self.epochs)
+        train, dev = self._groups("train"), self._groups("dev")
+        return fit_awcf.fit(
+            config, train, dev, self._answers, state, epochs=self.epochs, seed=self.seed
+        )
+
+    def judges(self) -> None:
+        torch.manual_seed(self.seed)
+        self.out.save("judges", Judges().state_dict())
+        bot = Bot.load(checkpoint=self.out.folder)
+        unfamiliar = self._groups("train", vqa=False) + self._groups("dev", vqa=False)
+        fit_judges.fit_confidence(bot, self._groups("dev"), unfamiliar)
+        folder = self._state("evidence", bot.answerer.awcf.gamma_logits.tolist()).with_suffix("")
+        train, dev = (
+            fit_judges.gather(bot, self.data, scenes(self.data, split, count), folder)
+            for split, count in GATE_PHOTOS.items()
+        )
+        ask = fit_judges.fit_gate(bot, train, dev, self.data.small)
+        self._choose(ask=ask, absent=fit_judges.fit_premise(bot, train, dev))
+        self.out.save("judges", bot.judges.state_dict())
+
+    def words(self) -> None:
+        torch.manual_seed(self.seed)
+        records = self._records["train"]
+        words, model = fit_telling.fit_words(records, fit_telling.word_labels(self.data, records))
+        self.out.save("words", model.state_dict())
+        self.out.save_settings(
+            self.out.settings().model_copy(update={"attribute_words": tuple(words)})
+        )
+
+    def reasoner(self) -> None:
+        bot, records = Bot.load(checkpoint=self.out.folder), self._records["train"]
+        captions = {
+            p: [each.caption for each in rows] for p, rows in self.data.labels("captions").items()
+        }
+        bare = [
+            r["photo"] for r in records if r["photo"] not in captions and len(r["questions"]) > 12
+        ]
+        written = fit_telling.written_captions(bot, self.data, bare[:CAPTIONED_PHOTOS], self.cache)
+        captions |= {photo: [text] for photo, text in written.items()}
+        rows = fit_telling.lessons(bot, records, captions, LESSONS, self.seed)
+        self.out.save(
+            "reasoner", fit_telling.fit_reasoner(rows, self._state("reasoner", rows), self.seed)
+        )
+        self._choose(reliable=self._reliable_above(bot))
+
+    def _reliable_above(self, bot: Bot) -> float:
+        records = random.Random(0).sample(self._records["dev"], min(len(self._records["dev"]), 100))
+        written = fit_telling.written_captions(
+            bot, self.data, [r["photo"] for r in records], self.cache
+        )
+        relevances = []
+        for record in records:
+            told = Telling(
+                bot.teller.attributes(fit_telling.features_of(record)), written[record["photo"]]
+            )
+            relevances += [told.relevance(row["question"]) for row in record["questions"]]
+        return round(float(np.quantile(relevances, 1 - RELIABLE_SHARE)), 2)
+
+    @cached_property
+    def _records(self) -> dict[Split, list[Record]]:
+        blip = Blip(runtime_for(self.out))
+        splits: tuple[Split, ...] = ("train", "dev")
+        return {split: features(self.data, split, blip, self.cache) for split in splits}
+
+    @cached_property
+    def _answers(self) -> tuple[str, ...]:
+        return tuple(fit_awcf.vocabulary(self._records["train"]))
+
+    def _groups(self, split: Split, vqa: bool = True) -> list[fit_awcf.Group]:
+        return fit_awcf.groups(self.data, self._records[split], self._answers, vqa=vqa)
+
+    def _state(self, name: str, *settings: Any) -> Path:
+        """Named for what it was made with, so that a run never resumes from another's state."""
+        digest = hashlib.sha256(repr((self.seed, settings)).encode()).hexdigest()[:8]
+        return self.cache / f"{name}-{digest}.pt"
+
+    def _choose(self, **values: float) -> None:
+        settings = self.out.settings()
+        thresholds = settings.thresholds.model_copy(update=values)
+        self.out.save_settings(settings.model_copy(update={"thresholds": thresholds}))

@@ -1,0 +1,90 @@
+import json
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+
+from convqa import Bot, InputError
+from convqa.checkpoint import SHIPPED, Checkpoint
+from convqa.training import fit_awcf
+from convqa.training.cache import cached
+from convqa.training.data import Data, score
+from convqa.training.evaluation import evaluate
+from convqa.training.evaluation.trust import calibration_error
+from convqa.training.train import Training
+
+COLOURS = ["red", "green", "blue", "yellow"]
+
+
+@pytest.fixture(scope="module")
+def official(tmp_path_factory):
+    """The layout of the VQA v2 downloads, with plain colours for photos."""
+    folder = tmp_path_factory.mktemp("vqa")
+    for part, photos in (("train2014", range(8)), ("val2014", [10, 11, 12, 20])):
+        (folder / part).mkdir()
+        questions, annotations = [], []
+        for photo in photos:
+            colour = COLOURS[photo % 4]
+            Image.new("RGB", (64, 64), colour).save(folder / part / f"COCO_{part}_{photo:012}.jpg")
+            for text, answer in (
+                ("What color is this?", colour),
+                ("Is this red?", "yes" if colour == "red" else "no"),
+            ):
+                ids = {"image_id": photo, "question_id": len(questions)}
+                questions.append(ids | {"question": text})
+                annotations.append(ids | {"answers": [{"answer": answer}] * 10})
+        (folder / f"v2_OpenEnded_mscoco_{part}_questions.json").write_text(
+            json.dumps({"questions": questions})
+        )
+        (folder / f"v2_mscoco_{part}_annotations.json").write_text(
+            json.dumps({"annotations": annotations})
+        )
+    return folder
+
+
+def test_training_on_the_official_files_gives_a_working_checkpoint(official, tmp_path):
+    out, cache = Checkpoint(tmp_path / "out"), tmp_path / "cache"
+    Training(Data(official), out, cache, epochs=2).run()
+    chat = Bot.load(checkpoint=out.folder).chat(Image.new("RGB", (64, 64), "blue"))
+    assert chat.say("What color is this?").answer in COLOURS
+    assert chat.explain().words
+    figures = dict(evaluate(official, ["vqa"], "test", cache, out.folder, None))
+    assert figures["vqa"]["convqa"]["all"].endswith("n=4)")
+
+
+def test_a_stopped_training_ends_as_an_unstopped_one(official, tmp_path, monkeypatch):
+    def trained(name):
+        return Training(Data(official), Checkpoint(), tmp_path / name, epochs=2).variant("awcf")
+
+    whole, save = trained("whole"), fit_awcf.save
+
+    def stop(*arguments):
+        save(*arguments)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(fit_awcf, "save", stop)
+        trained("stopped")
+    torch.testing.assert_close(trained("stopped").state_dict(), whole.state_dict())
+
+
+def test_cached_work_is_done_once(tmp_path):
+    assert cached(tmp_path, [1, 2], lambda n: {"n": n}) == cached(tmp_path, [1, 2], None)
+
+
+def test_a_folder_without_data_says_what_is_missing(tmp_path):
+    with pytest.raises(InputError, match=r"questions\.jsonl"):
+        Data(tmp_path)
+
+
+def test_scores():
+    assert score("Two", ["2"] * 2 + ["3"] * 8) == pytest.approx(2 / 3)
+    assert (score("a cat", ["cat"]), score(None, ["cat"])) == (1, 0)
+    assert calibration_error(np.array([0.95, 0.95, 0.1]), np.array([1, 0, 0])) == pytest.approx(
+        1 / 3
+    )
+
+
+def test_each_shipped_file_fits_a_space():
+    assert max(path.stat().st_size for path in SHIPPED.iterdir()) < 10**7
