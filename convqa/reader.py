@@ -15,6 +15,7 @@ from convqa.geometry import Box
 from convqa.perception.photo import Photo
 from convqa.regions import Finder, frame, with_article
 
+ATTENTION_POWER = 0.25  # α12 settles on one thing, so it only nudges the order of candidates
 # Both chosen on `dev`'s referring expressions.
 DETECTOR_WEIGHT = 1.0  # of the detector's opinion of a description, beside BLIP's
 STANDS_OUT = 0.5  # the lead in logits that settles which region is described
@@ -37,13 +38,16 @@ class PhotoReader:
         return self.photo.size
 
     def survey(self, question: Question) -> Survey:
-        if not (question.subject and question.subject.noun):
-            return Survey()
-        found = self.finder.find(self.photo, question.subject.noun)
+        noun = question.subject.noun if question.subject else ""
+        found = self.finder.find(self.photo, noun) if noun else {}
         whole = self.look(question, Stress())
-        ranked = sorted(found, key=lambda b: -found[b] * self._attention(whole, b) ** 0.5)
-        absent = self.judges.absent.chance(self.premise_evidence(question)) > self.absent_above
-        return Survey(tuple(ranked), absent)
+        ranked = sorted(
+            found, key=lambda b: -found[b] * self._attention(whole, b) ** ATTENTION_POWER
+        )
+        premise = self.premise_evidence(question)
+        return Survey(
+            tuple(ranked), bool(premise and self.judges.absent.chance(premise) > self.absent_above)
+        )
 
     def weigh(self, question: Question, stress: Stress, points: Sequence[Point]) -> Reading:
         boxes = [point for point in points if isinstance(point, Box)]
@@ -93,9 +97,9 @@ class PhotoReader:
         text = question.worded(stress.phrase, stress.box is not None)
         return self.answerer.look(self.photo, text, self.view(question, stress))
 
-    def premise_evidence(self, question: Question) -> PremiseEvidence:
-        assert question.subject is not None
-        noun = question.subject.noun
+    def premise_evidence(self, question: Question) -> PremiseEvidence | None:
+        if not (noun := question.assumes):
+            return None
         return PremiseEvidence(
             logit(float(self.finder.scores(self.photo, noun).max())),
             self._present(noun, View()),

@@ -12,13 +12,16 @@ from convqa.perception.photo import Photo
 
 # The limits below were chosen on `dev`, for finding the thing meant with few wrong boxes.
 MAX_REGIONS = 4
-LEAST_SCORE = 0.02
-LEAST_SHARE = 0.12  # of the best box's score
+LEAST_SCORE = 0.01
+LEAST_SHARE = 0.06  # of the best box's score, and of its prominence
+SIZE_POWER = 0.3  # prominence is score x area to this power: people mean the larger things
 SAME_THING = 0.4  # IoU
 PART_OF = 0.8  # share of one box inside another
 # Surroundings kept around a region, as a share of its size. How a thing looks is told best from
 # close by; what it does, holds or looks at needs the scene.
 CLOSE, WIDE = 0.05, 2.0
+WEAK, WEAK_OVERLAP = 0.4, 0.3  # a box with this share of another's score is part of it sooner
+THIRD = 0.35  # of the second's prominence, which any further region needs
 ANYTHING = ("object", "person", "animal", "vehicle", "food", "sign")
 CLICK_REACH = 0.15  # around a click on nothing detected, as a share of the shorter side
 KEPT_PHOTOS = 32  # about 1 MB each
@@ -28,8 +31,8 @@ def with_article(noun: str) -> str:
     return f"{'an' if noun[:1] in 'aeiou' else 'a'} {noun}"
 
 
-def _is_same(a: Box, b: Box) -> bool:
-    return a.iou(b) > SAME_THING or max(a.share_inside(b), b.share_inside(a)) > PART_OF
+def _is_same(a: Box, b: Box, part_of: float = PART_OF) -> bool:
+    return a.iou(b) > SAME_THING or max(a.share_inside(b), b.share_inside(a)) > part_of
 
 
 def frame(box: Box, among: Sequence[Box], size: tuple[int, int], close: bool) -> Box:
@@ -58,19 +61,27 @@ class Finder:
         return self._owl().score(self.see(photo), with_article(noun))
 
     def find(self, photo: Photo, noun: str) -> dict[Box, float]:
-        """Distinct things that `noun` names, and their scores, the best first."""
+        """Distinct things that `noun` names, with their prominence, the greatest first."""
         scores, boxes = self.scores(photo, noun), self.see(photo).boxes
-        found: dict[Box, float] = {}
-        for index in np.argsort(-scores):
-            if (
-                scores[index] < max(LEAST_SCORE, LEAST_SHARE * scores.max())
-                or len(found) == MAX_REGIONS
-            ):
-                break
-            box = Box(*boxes[index].tolist())
-            if not any(_is_same(box, other) for other in found):
-                found[box] = float(scores[index])
-        return found
+        likely = np.flatnonzero(scores > max(LEAST_SCORE, LEAST_SHARE * scores.max()))
+        kept: dict[Box, float] = {}
+        for index in likely[np.argsort(-scores[likely])]:
+            box, score = Box(*boxes[index].tolist()), float(scores[index])
+            overlaps = (
+                _is_same(box, other, WEAK_OVERLAP if score < WEAK * best else PART_OF)
+                for other, best in kept.items()
+            )
+            if box.area and not any(overlaps):
+                kept[box] = score
+        ranked = sorted(
+            ((score * box.area**SIZE_POWER, box) for box, score in kept.items()), reverse=True
+        )
+        return {
+            box: prominence
+            for rank, (prominence, box) in enumerate(ranked[:MAX_REGIONS])
+            if prominence > LEAST_SHARE * ranked[0][0]
+            and (rank < 2 or prominence > THIRD * ranked[1][0])
+        }
 
     def match(self, photo: Photo, description: str, box: Box) -> float:
         """The best score for `description` among the detector's boxes of the same thing."""
@@ -84,7 +95,7 @@ class Finder:
         holds = ((boxes[:, :2] <= (x, y)) & (boxes[:, 2:] >= (x, y))).all(1)
         for nouns in filter(all, ((noun,), ANYTHING)):
             scores = np.max([self.scores(photo, each) for each in nouns], 0) * holds
-            if scores.max() > LEAST_SCORE:
+            if scores.max() > 2 * LEAST_SCORE:
                 return Box(*boxes[scores.argmax()].tolist())
         reach = CLICK_REACH * min(photo.size)
         return Box(x, y, x, y).padded(reach / photo.size[0], reach / photo.size[1])

@@ -27,8 +27,7 @@ from playwright.sync_api import sync_playwright  # noqa: E402
 
 from convqa import Bot  # noqa: E402
 
-CUPS = layout.HERE / "examples" / "cups.jpg"
-QUESTION = "What color is the cup?"
+QUESTION, CUPS = next(iter(layout.EXAMPLES.items()))
 THINGS = "dog car tree boat horse clock phone spoon book lamp chair".split()
 layout.SWEEP, layout.LIFETIME = 5, 20  # so that deletion shows within the run
 

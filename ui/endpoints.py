@@ -14,7 +14,10 @@ from .visitors import Visitors
 
 
 def raw_photo_input(**settings: Any) -> gr.Image:
-    """An image input that hands on the uploaded file untouched, for convqa's decoder to judge."""
+    """An image input that hands on the uploaded file untouched, for convqa's decoder to judge.
+
+    It must not be a handler's output: Gradio would then rebuild it without this change.
+    """
     component = gr.Image(type="filepath", **settings)
     component.preprocess = lambda payload: payload and payload.path  # type: ignore[method-assign,assignment,return-value]
     return component

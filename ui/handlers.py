@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from html import escape
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -17,13 +18,18 @@ from .visitors import Visitors
 
 Update = dict[Any, Any]
 Message = dict[str, Any]
+HERE = Path(__file__).parent
+EXAMPLES = {
+    "What color is the cup?": HERE / "examples" / "cups.jpg",
+    "What is the person doing?": HERE / "examples" / "people.jpg",
+    "What animal is this?": HERE / "examples" / "cat.jpg",
+}
 
 
 @dataclass(frozen=True)
 class Parts:
     """The components that events read or redraw."""
 
-    upload: gr.Image
     paint: gr.HTML
     stage: gr.HTML
     conversation: gr.Chatbot
@@ -48,10 +54,11 @@ def _said(action: dict[str, Any]) -> str:
 
 
 def _messages(said: str, reply: Reply, size: tuple[int, int]) -> list[Message]:
-    messages: list[Message] = [{"role": "user", "content": said}] if said else []
+    """Escaped, because Gradio renders tags even with Markdown off."""
+    messages: list[Message] = [{"role": "user", "content": escape(said)}] if said else []
     if reply.asks:
         messages.append({"role": "assistant", "content": gr.HTML(drawing.highlight(reply, size))})
-    return [*messages, {"role": "assistant", "content": reply.text}]
+    return [*messages, {"role": "assistant", "content": escape(reply.text)}]
 
 
 def _options(reply: Reply | None) -> list[dict[str, str]]:
@@ -75,10 +82,16 @@ class Handlers:
         try:
             chat = self._visitors.put(request, self._bot.chat(path or b""))
         except InputError as error:
-            yield self._told(request, str(error)) | {self._parts.upload: None}
+            yield self._told(request, str(error))
             return
         yield self._opened(chat)
         chat.prepare()
+
+    def example(
+        self, question: str, _: bool, threshold: float, just_answer: bool, request: gr.Request
+    ) -> Iterator[Update]:
+        yield from self.new_photo(str(EXAMPLES[question]), request)
+        yield from self.say(question, True, threshold, just_answer, request)
 
     def load(self, path: str, request: gr.Request) -> Update:
         try:
@@ -203,7 +216,6 @@ class Handlers:
         assert chat.photo is not None
         parts = self._parts
         emptied = {
-            parts.upload: None,
             parts.caption: "",
             parts.words: "",
             parts.download: gr.File(None, visible=False),

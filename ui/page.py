@@ -1,7 +1,5 @@
 """The page's layout, and which event calls which handler."""
 
-from functools import partial
-from pathlib import Path
 from typing import Any
 
 import gradio as gr
@@ -10,15 +8,9 @@ from convqa import Bot
 
 from . import drawing
 from .endpoints import add_endpoints, raw_photo_input
-from .handlers import Handlers, Parts
+from .handlers import EXAMPLES, Handlers, Parts
 from .visitors import LIFETIME, Visitors
 
-HERE = Path(__file__).parent
-EXAMPLES = {
-    "cups.jpg": "What color is the cup?",
-    "people.jpg": "What is the person doing?",
-    "cat.jpg": "What animal is this?",
-}
 SWEEP = 60  # seconds between deletions of old files
 MAX_WAITING = 64
 TITLE = "<h1>convqa</h1><p>Ask about a photo. If your question can be read two ways, I ask which you mean.</p>"
@@ -34,7 +26,7 @@ def build(bot: Bot, visitors: Visitors) -> gr.Blocks:
     with page:
         gr.HTML(TITLE, elem_id="title")
         paint, started = gr.HTML(elem_id="paint"), gr.Checkbox(visible=False)
-        with gr.Row():
+        with gr.Row(elem_id="main"):
             with gr.Column(scale=6):
                 stage = gr.HTML(elem_id="stage", js_on_load=ON_CLICK)
                 weights = gr.HTML(elem_id="weights")
@@ -45,8 +37,8 @@ def build(bot: Bot, visitors: Visitors) -> gr.Blocks:
                     height=150,
                     elem_id="upload",
                 )
-                with gr.Row():
-                    examples = [gr.Button(question, size="sm") for question in EXAMPLES.values()]
+                with gr.Row(elem_id="examples"):
+                    examples = [gr.Button(question, size="sm") for question in EXAMPLES]
             with gr.Column(scale=5):
                 conversation = gr.Chatbot(
                     label="Conversation",
@@ -85,7 +77,6 @@ def build(bot: Bot, visitors: Visitors) -> gr.Blocks:
                 load = gr.UploadButton("Load a saved chat", elem_id="load")
 
         parts = Parts(
-            upload,
             paint,
             stage,
             conversation,
@@ -106,12 +97,11 @@ def build(bot: Bot, visitors: Visitors) -> gr.Blocks:
             "api_visibility": "private",
             "show_progress": "hidden",
         }
-        upload.input(handlers.new_photo, upload, **shared)
-        for button, (name, question) in zip(examples, EXAMPLES.items(), strict=True):
-            opened = button.click(
-                partial(handlers.new_photo, str(HERE / "examples" / name)), **shared
-            )
-            opened.then(partial(handlers.say, question), settings, **shared)
+        upload.input(handlers.new_photo, upload, **shared).then(
+            None, outputs=upload, js="() => null"
+        )
+        for button in examples:
+            button.click(handlers.example, [button, *settings], **shared)
         message.submit(handlers.say, [message, *settings], trigger_mode="multiple", **shared)
         message.submit(None, outputs=message, js="() => ''")
         stage.click(handlers.point, settings, **shared)

@@ -11,7 +11,8 @@ from convqa import Bot
 from convqa.perception.photo import MAX_BYTES
 
 from .completions import Completions
-from .page import HERE, SWEEP, build
+from .handlers import EXAMPLES, HERE
+from .page import SWEEP, build
 from .visitors import Visitors
 
 
@@ -52,6 +53,6 @@ def serve(
     bot: Bot, host: str | None = None, port: int | None = None, api_key: str | None = None
 ) -> None:
     page = start(bot, host, port, api_key or os.environ.get("CONVQA_API_KEY"))
-    chat = bot.chat(HERE / "examples" / "cups.jpg")
-    chat.say("What color is the cup?")  # loads the detector and the tagger before the first visitor
+    question, photo = next(iter(EXAMPLES.items()))
+    bot.chat(photo).say(question)  # loads the detector and the tagger before the first visitor
     page.block_thread()

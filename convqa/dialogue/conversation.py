@@ -40,12 +40,10 @@ class Conversation:
         question = _referred(last, text)
         subject, survey = question.subject, self.manager.reader.survey(question)
         topic = Topic(question, Stress(among=survey.regions))
-        if subject is None:
-            return self.manager.advance(topic)
-        is_named = question.text == text and not subject.pronoun
-        if survey.absent and is_named and lemma(subject.noun.split()[-1]) not in self.vouched:
-            return replace(topic, stress=Stress()), notice(wording.absent(subject.noun))
-        return self.manager.advance(self._narrowed(topic, subject))
+        is_doubted = survey.absent and question.text == text  # a noun put in for "it" is ours
+        if is_doubted and lemma(question.assumes.split()[-1]) not in self.vouched:
+            return replace(topic, stress=Stress()), notice(wording.absent(question.assumes))
+        return self.manager.advance(self._narrowed(topic, subject) if subject else topic)
 
     def answer(self, last: Topic, text: str) -> Turn:
         """At once and at the learned γ5. With nothing pinned, the question is not even parsed."""
@@ -63,7 +61,7 @@ class Conversation:
             if hits
             else self.manager.reader.locate(x, y, topic.noun)
         )
-        if topic.question.subject is None:
+        if not (topic.question.subject or topic.question.assumes):
             pointed = notice(wording.POINTED).model_copy(
                 update={"box": box.pixels(self.manager.reader.size)}
             )
@@ -89,9 +87,13 @@ class Conversation:
         question = parse(text)
         subject = question.subject
         if last.question.text:
-            if subject is None or subject.modifier or not _is_same(subject, last.noun):
+            if subject is None or subject.modifier or not subject.may_be(last.noun):
                 return None
-            question = replace(question, subject=replace(subject, noun=last.noun))
+            if subject.pronoun.startswith("it") and last.noun in PEOPLE:
+                question = _referred(last, text)
+            question = replace(
+                question, subject=replace(question.subject or subject, noun=last.noun)
+            )
         return Topic(question, replace(last.stress, phrase=None))
 
     def _narrowed(self, topic: Topic, subject: Mention) -> Topic:
@@ -151,7 +153,8 @@ class Conversation:
             return self.manager.answer_all(topic, offered[0])
         point = self._meant(topic, offered, intent) if len(offered) > 1 else None
         if point is None:
-            return topic, notice(wording.NOT_A_QUESTION, topic)
+            means_one = intent.act is Act.NUMBER or re.search(r"\bone\b", intent.text)
+            return topic, notice(wording.WHICH if means_one else wording.NOT_A_QUESTION, topic)
         if intent.act is Act.EXCLUDE:
             return self.manager.reject(replace(topic, dropped=frozenset()), point)
         return self.manager.accept(topic, point)
@@ -179,17 +182,15 @@ class Conversation:
         return self.manager.reader.choose(description, boxes) if description else None
 
 
-def _is_same(subject: Mention, noun: str) -> bool:
-    if not subject.pronoun:
-        return lemma(subject.noun) == lemma(noun) or (subject.noun == "person" and noun in PEOPLE)
-    return True
-
-
 def _referred(last: Topic, text: str) -> Question:
     """The question, with "it" or "he" spelt out when the last one says what is meant."""
     question = parse(text)
     pronoun = question.subject.pronoun if question.subject else ""
-    if not last.noun or pronoun in ("", "this", "that"):
+    if not (last.noun and question.subject and question.subject.may_be(last.noun)) or pronoun in (
+        "",
+        "this",
+        "that",
+    ):
         return question
     if pronoun == "one":
         return parse(re.sub(r"\bone\b", last.noun, text, count=1, flags=re.IGNORECASE))

@@ -147,6 +147,8 @@ def _beyond_polarity(rest: str, message: str) -> Intent:
         return found
     if about := re.fullmatch(r"(?:and )?(?:what|how) about (.+)|and ((?:the|that|this) .+)", rest):
         return Intent(Act.WHAT_ABOUT, about[1] or about[2])
+    if re.match(r"(the )?(colou?r|kind|type|name|number|brand|breed|age|size) of ", rest):
+        return Intent(Act.QUESTION, f"what is the {rest.removeprefix('the ')}")
     if refused := re.fullmatch(r"not (.+)", rest):
         return Intent(Act.EXCLUDE, refused[1])
     if re.match(rf"((and|in|on|at|of|to|from|for) )?({QUESTION_START})\b", rest):

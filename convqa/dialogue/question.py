@@ -5,20 +5,25 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from convqa.dialogue.places import COLOURS
-from convqa.dialogue.tagging import Word, tagged
+from convqa.dialogue.tagging import Word, lemma, tagged
 
 # Nouns for the photo or its setting: there is no other one to mean, and none to be missing.
 SETTING = set(
     "photo photograph picture pic image scene shot view camera photographer background foreground "
     "left right middle center centre front back top bottom distance side corner weather sky sun "
     "ground floor grass water ocean sea snow air time day season room area place location "
-    "setting street road field beach color colour name type kind sport game activity scenario".split()
+    "setting street road field beach color colour name type kind sport game activity "
+    "scenario date year world country city".split()
 )
 PLACE_NOUNS = {"left", "right", "top", "bottom", "middle", "center", "front", "back", "rear"}
 PEOPLE = set(
     "person man woman boy girl child kid guy lady baby toddler player skier surfer skateboarder "
     "snowboarder rider batter catcher pitcher umpire driver chef worker astronaut adult".split()
 )
+ANIMALS = set(
+    "animal pet dog puppy cat kitten horse cow sheep bear elephant zebra giraffe bird".split()
+)
+NEVER = {"man": {"woman", "girl", "lady"}, "woman": {"man", "boy", "guy"}}
 PRONOUN_NOUNS = {"he": "man", "him": "man", "his": "man", "she": "woman", "her": "woman"}
 # "It" points at nothing in "is it raining" or "what time is it".
 EMPTY_IT = re.compile(
@@ -45,12 +50,21 @@ class Mention:
     pronoun: str = ""
     owns: bool = False  # "his", "its"
 
+    def may_be(self, noun: str) -> bool:
+        """Whether this can refer back to what `noun` named. An empty one was only pointed at."""
+        if self.pronoun in PRONOUN_NOUNS:
+            return not noun or noun.split()[-1] in (PEOPLE | ANIMALS) - NEVER[self.noun]
+        if self.pronoun and not (self.noun and noun):
+            return True
+        return lemma(self.noun) == lemma(noun) or (self.noun == "person" and noun in PEOPLE)
+
 
 @dataclass(frozen=True)
 class Question:
     text: str
     subject: Mention | None = None  # None for counts, plurals and the scene as a whole
     phrases: tuple[str, ...] = ()  # rival phrases, the main predicate first
+    assumes: str = ""  # the noun that must be in the photo for the question to make sense
 
     @property
     def is_about_looks(self) -> bool:
@@ -90,11 +104,16 @@ def parse(text: str) -> Question:
             if subject := _pronoun(text, first):
                 return Question(text, subject)
             continue
-        is_part = re.match(r"P[DOR]", tags[found.end() :]) and words[found.end()].text == "of"
+        is_part = tags[found.end() :].startswith("P") and words[found.end()].text == "of"
         if is_part or last.text in SETTING:
             continue  # "the colour of the bus" asks about the bus
+        if tags[: found.start()] == "A" and first.text != "the" and tags[found.end() :] == "":
+            return Question(text, _pronoun(text, first))  # "is this finger food"
+        if re.search("A.*[VGE]", tags[: found.start()]) and "W" not in tags[1 : found.start()]:
+            break  # an object of the verb is not what the question is about
         if last.plural or last.text == "people" or first.text in ("these", "those"):
-            break
+            nouns = [word.text for word in words[found.start("nouns") : found.end() - 1]]
+            return Question(text, assumes=" ".join([*nouns, lemma(last.text)]) * last.plural)
         return _about(text, words, tags, found)
     return Question(text)
 
@@ -104,7 +123,11 @@ def _pronoun(text: str, word: Word) -> Mention | None:
         return None
     if word.text not in ("it", "its", "this", "that", *PRONOUN_NOUNS):
         return None
-    noun = PRONOUN_NOUNS.get(word.text, "")
+    sort = re.search(
+        rf"\b(?:kind|type|sort|breed) of (?:an? )?([\w ]+?) is {word.text}\b", text.lower()
+    )
+    noun = sort[1] if sort else PRONOUN_NOUNS.get(word.text, "")
+    noun = "" if noun in SETTING else noun
     return Mention(noun, (word.start, word.end), pronoun=word.text, owns=word.tag == "O")
 
 
@@ -135,7 +158,8 @@ def _about(text: str, words: list[Word], tags: str, found: re.Match[str]) -> Que
         pronoun="one" if is_one else "",
     )
     has_rivals = is_yes_no and rest.startswith("G") and tags[span_end:].startswith("G") and after
-    return Question(text, subject, (cut(span_end, len(tags)), after) if has_rivals else ())
+    phrases = (cut(span_end, len(tags)), after) if has_rivals else ()
+    return Question(text, subject, phrases, assumes=subject.noun)
 
 
 def _modifier_length(opening: str, rest: str) -> int:

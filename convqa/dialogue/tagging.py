@@ -47,7 +47,17 @@ class Word:
 def lemma(word: str) -> str:
     import simplemma  # loads a dictionary, which a plain answer does not need
 
-    return str(simplemma.lemmatize(word, lang="en")).lower() if word else word
+    if not word or word in ING_NOUNS:
+        return word
+    from textblob.en import lexicon
+
+    if (
+        word.endswith("ing") and word != "being"
+    ):  # the dictionary leaves "sitting", and makes "playe" of "playing"
+        for stem in (word[:-3] + "e", word[:-3], word[:-4] * (word[-4:-3] == word[-5:-4])):
+            if lexicon.get(stem) in ("VB", "VBP", "NN") and len(stem) > 1:
+                return stem
+    return str(simplemma.lemmatize(word, lang="en")).lower()
 
 
 def tagged(sentence: str) -> list[Word]:

@@ -29,7 +29,8 @@ OBJECTION = (
     'Tell me what you meant ("the left one"), point at it, or correct me ("actually it\'s …").'
 )
 NO_OTHER = "I do not see another one. Point at it, and I will answer for it."
-UNCLEAR = "Sorry, I did not get that."
+WHICH = "I cannot tell which one that is. Point at it, and I will answer for it."
+UNCLEAR = "Sorry, I cannot tell from that which you mean."
 COMMANDS = "Commands: /point X Y, /caption TEXT, /words A, B, and /undo."
 UNDONE = "Undone."
 NOTHING_TO_UNDO = "There is nothing to undo."
@@ -59,7 +60,10 @@ def sentence(text: str) -> str:
 def answer(given: Answer, about: str = "", assumed: bool = False) -> str:
     said = given.text
     if given.confidence < UNSURE_BELOW:
-        others = " or ".join(text for text, _ in given.runners_up[:2])
+        own = set(said.split())  # "table" is no alternative to "on table"
+        others = " or ".join(
+            [text for text, _ in given.runners_up if not set(text.split()) <= own][:2]
+        )
         said = f"I'm not sure. My best guess is {said}" + (
             f"; it could be {others}" if others else ""
         )

@@ -23,8 +23,8 @@ from convqa.training.fit_awcf import Group, softmaxes
 OWN_SHARE = 0.53  # of `dev` answers that A-WCF gives alone, at least
 SURE_COSTS = 0.001  # the accuracy that answering alone may lose to the decoder
 # Below the 8% and 2% aimed at, to leave room for chance in a `dev` of this size.
-ASK_RATE, REFUSAL_RATE = 0.06, 0.015
-LEAST_TR = 0.3  # asking is never worth it for a smaller chance that it helps
+ASK_RATE, REFUSAL_RATE = 0.065, 0.015
+LEAST_TR = 0.15  # asking is never worth it for a smaller chance that it helps
 DECAY = 2e-3
 
 
@@ -87,10 +87,8 @@ def gather(bot: Bot, data: Data, scenes: Sequence[Scene], folder: Path) -> list[
     def work(scene: Scene) -> Record:
         reader, rows = bot.reader(open_photo(data.scene(scene.photos)[0])), []
         for text, kind in scene.questions:
-            question, premise, region = parse(text), None, None
-            subject = question.subject
-            if subject and subject.noun and not subject.pronoun:
-                premise = reader.premise_evidence(question)
+            question, region = parse(text), None
+            subject, premise = question.subject, reader.premise_evidence(question)
             if subject and not subject.modifier and kind != "absent":
                 among = reader.survey(question).regions
                 region = reader.region_evidence(question, Stress(among=among), among)

@@ -26,7 +26,9 @@ WORDS = 256
 ASKING = set(
     "color many kind type picture photo image show see visible make look scene yes no none other "
     "same name much take use appear go get wear left right side background thing item object one "
-    "like likely anyone someone number shape time day call come seem real".split()
+    "like likely anyone someone number shape time day call come seem real nothing "
+    "something brand place weather good material country area way lot different pattern direction "
+    "part company event season photograph foreground middle bottom".split()
 )
 RANK = 8
 BATCH = 16

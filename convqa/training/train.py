@@ -30,7 +30,7 @@ ABLATIONS = {
     "no-image-context": {"image_context": False},
 }
 RANGE_PHOTOS = 24
-GATE_PHOTOS: dict[Split, int] = {"train": 420, "dev": 330}
+GATE_PHOTOS: dict[Split, int] = {"train": 420, "dev": 300}
 CAPTIONED_PHOTOS = 500
 LESSONS = 10_000
 RELIABLE_SHARE = 0.25  # of `dev` answers, the most relevant
@@ -92,7 +92,9 @@ class Training:
         fit_judges.fit_confidence(bot, self._groups("dev"), unfamiliar)
         folder = self._state("evidence", bot.answerer.awcf.gamma_logits.tolist()).with_suffix("")
         train, dev = (
-            fit_judges.gather(bot, self.data, scenes(self.data, split, count), folder)
+            fit_judges.gather(
+                bot, self.data, scenes(self.data, split, count, cases=split == "train"), folder
+            )
             for split, count in GATE_PHOTOS.items()
         )
         ask = fit_judges.fit_gate(bot, train, dev, self.data.small)

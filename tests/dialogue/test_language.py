@@ -25,7 +25,7 @@ ACTS = {
     Act.CORRECT: "actually that's a ferret|No, it's a ferret.|that's not a cat, it's a ferret|it's blue",
     Act.DESCRIBE: "Describe this|describe it in detail|what do you see?",
     Act.READ: "what does the sign say?|read the label|What is written on it?",
-    Act.QUESTION: "is it raining|WHAT COLOR IS THE BUS|why is he smiling?|no, what is he holding?|"
+    Act.QUESTION: "color of the bus|is it raining|WHAT COLOR IS THE BUS|why is he smiling?|no, what is he holding?|"
     "Is that right?|the bus is what color|The dog is asleep?",
     Act.GREETING: "hi|Hello there!",
     Act.THANKS: "thanks|ok thank you|Thank you so much!",
@@ -54,6 +54,7 @@ def test_what_a_message_is(message, act):
         ("What is the man holding in his hand?", "man", ""),
         ("what's the tall woman's hat made of", "woman", "tall"),
         ("What color is the trash can?", "trash can", ""),
+        ("What kind of chair is this?", "chair", ""),
         ("What is she doing?", "woman", ""),
     ],
 )

@@ -140,3 +140,21 @@ def test_any_replies_end_keep_the_weights_whole_and_repeat_no_question(
         if message in ("yes", "no", "the other one")
     ]
     assert len(set(answered)) == len(answered)
+
+
+@pytest.mark.parametrize(
+    ("thing", "follow_up", "keeps"),
+    [
+        ("man", "What is he holding?", True),
+        ("man", "What is she holding?", False),
+        ("dog", "Is he asleep?", True),
+        ("bus", "Is it moving?", True),
+        ("bus", "Is the bus old?", True),
+        ("bus", "Is it raining?", False),
+        ("bus", "Is he smiling?", False),
+        ("bus", "What color is the car?", False),
+    ],
+)
+def test_the_pin_holds_only_for_the_same_thing(thing, follow_up, keeps):
+    *_, reply = talk(f"What color is the {thing}?", "2", follow_up)
+    assert (reply.answer == "2 whole") is keeps

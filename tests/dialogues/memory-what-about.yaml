@@ -4,4 +4,4 @@ turns:
   - say: What color is the suit?
     expect: {kind: answer, answer: orange}
   - say: What about the helmet?
-    expect: {kind: answer, question: 'What color is the helmet?'}
+    expect: {answer: black, question: 'What color is the helmet?'}

@@ -4,4 +4,4 @@ turns:
   - say: What color is the cup?
     expect: {kind: clarify, asks: region}
   - say: yep, that one
-    expect: {kind: answer, answer: [red, brown, red and white, brown and white, orange], assumed: false}
+    expect: {kind: answer, answer: [blue, blue and white], assumed: false}
