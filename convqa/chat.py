@@ -47,7 +47,7 @@ class Exchange:
     memory: Memory  # after it
 
 
-Step = tuple[Memory, Reply]
+Outcome = tuple[Memory, Reply]
 
 
 class Chat:
@@ -73,22 +73,8 @@ class Chat:
         if refusal := self._refusal(message):
             yield refusal
             return
-        memory, replies = self._memory, list[Reply]()
         requests = split(self._bot.speller.tidy(message))
-        while requests:
-            intent = interpret(requests.pop(0))
-            if intent.act is Act.QUESTION:
-                memory = replace(memory, waiting=())
-                if preview:
-                    guess = self._conversation(memory).answer(memory.topic, intent.text)[1]
-                    yield notice(wording.first_guess(guess.answer or ""))
-            memory, reply = yield from self._respond(memory, intent, replies)
-            replies.append(reply)
-            if reply.kind == "clarify":
-                memory, requests = replace(memory, waiting=(*requests, *memory.waiting)), []
-            elif not memory.topic.asking:
-                memory, requests = replace(memory, waiting=()), [*requests, *memory.waiting]
-        yield self._record({"say": message}, memory, _joined(replies))
+        yield from self._turn({"say": message}, self._memory, [], requests, preview)
 
     def answer(self, question: str) -> Reply:
         """The best answer at once. It never asks back or doubts the premise."""
@@ -107,15 +93,13 @@ class Chat:
             raise InputError(f"The point ({x}, {y}) is outside the {width} x {height} photo.")
         turn = self._conversation(self._memory).point(self._memory.topic, x / width, y / height)
         memory, reply = self._noted(self._memory, turn)
-        replies = [reply]
-        while memory.waiting and not memory.topic.asking:
-            intent, memory = (
-                interpret(memory.waiting[0]),
-                replace(memory, waiting=memory.waiting[1:]),
-            )
-            memory, reply = _finished(self._respond(memory, intent, replies))
-            replies.append(reply)
-        return self._record({"point": (x, y)}, memory, _joined(replies))
+        *_, whole = self._turn({"point": (x, y)}, memory, [reply], [])
+        return whole
+
+    @property
+    def is_asking(self) -> bool:
+        """Whether the bot is waiting to be told what was meant."""
+        return self._memory.topic.asking is not None
 
     def explain(self) -> Explanation:
         """Of the last answer."""
@@ -162,8 +146,7 @@ class Chat:
         return Conversation(manager, frozenset(w for c in memory.corrections for w in c.added))
 
     def _explainer(self, memory: Memory) -> Explainer:
-        reliable = self._bot.settings.thresholds.reliable
-        return Explainer(self._reader.photo, self._bot.teller, reliable, memory.corrections)
+        return Explainer(self._reader.photo, self._bot.teller, memory.corrections)
 
     def _refusal(self, message: str | None = None) -> Reply | None:
         topic, speller = self._memory.topic, self._bot.speller
@@ -184,9 +167,32 @@ class Chat:
         self.history.append(Exchange(action | settings, reply, memory))
         return reply
 
+    def _turn(
+        self,
+        action: dict[str, Any],
+        memory: Memory,
+        replies: list[Reply],
+        requests: list[str],
+        preview: bool = False,
+    ) -> Iterator[Reply]:
+        """Take each request, then any that waited, and stop where the bot has to ask."""
+        while requests or (memory.waiting and not memory.topic.asking):
+            if replies and replies[-1].kind == "clarify":
+                memory = replace(memory, waiting=(*requests, *memory.waiting))
+                break
+            intent = interpret((requests := requests or list(memory.waiting)).pop(0))
+            if intent.act is Act.QUESTION or not memory.topic.asking:
+                memory = replace(memory, waiting=())
+            if intent.act is Act.QUESTION and preview:
+                guess = self._conversation(memory).answer(memory.topic, intent.text)[1]
+                yield notice(wording.first_guess(guess.answer or ""))
+            memory, reply = yield from self._respond(memory, intent, replies)
+            replies.append(reply)
+        yield self._record(action, memory, _joined(replies))
+
     def _respond(
         self, memory: Memory, intent: Intent, earlier: list[Reply]
-    ) -> Generator[Reply, None, Step]:
+    ) -> Generator[Reply, None, Outcome]:
         last = memory.last
         if intent.act in (Act.DESCRIBE, Act.READ):
             reply = notice(wording.NO_TEXT)
@@ -205,7 +211,7 @@ class Chat:
             return memory, told.model_copy(update={"explains": True})
         return self._corrected(memory, last, explainer.renamed(last, intent.text))
 
-    def _noted(self, memory: Memory, turn: Turn) -> Step:
+    def _noted(self, memory: Memory, turn: Turn) -> Outcome:
         topic, reply = turn
         if reply.answer is None:
             return replace(memory, topic=topic), reply
@@ -215,7 +221,7 @@ class Chat:
             last = self._explainer(memory).overruled(last) or last
         return replace(memory, topic=topic, last=last), last.reply
 
-    def _corrected(self, memory: Memory, last: Answered, told: Telling) -> Step:
+    def _corrected(self, memory: Memory, last: Answered, told: Telling) -> Outcome:
         explainer = self._explainer(memory)
         reply = explainer.reasoned(last, told)
         topic, corrections = (
@@ -242,15 +248,6 @@ class Chat:
             fully = re.search(r"\b(detail\w*|fully|more|everything)\b", intent.text.lower())
             for text in teller.describe(reader.photo, frame, fully is not None):
                 yield Reply(kind="answer", text=text, answer=text, box=box, source="smolvlm")
-
-
-def _finished(steps: Generator[Reply, None, Step]) -> Step:
-    while True:
-        try:
-            next(steps)
-        except StopIteration as end:
-            result: Step = end.value
-            return result
 
 
 def _joined(replies: Sequence[Reply]) -> Reply:

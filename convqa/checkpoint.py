@@ -25,7 +25,6 @@ class Thresholds(BaseModel, frozen=True, extra="forbid"):
     sure: float = 0.8  # above this A-WCF answers without the decoder
     ask: float = 0.5  # Tr
     absent: float = 1.0  # above this a premise is called false
-    reliable: float = 0.5  # above this relevance an explanation is called reliable
 
 
 class Settings(BaseModel, frozen=True, extra="forbid"):

@@ -59,7 +59,7 @@ class Explanation(BaseModel, frozen=True):
     caption: str
     answer: str
     agrees: bool  # with the answer being explained; only then is this a reason for it
-    reliable: bool  # else guessed: the telling has little to do with the question
+    reliable: bool  # else guessed: the telling does not state the point of the question
     word_relevance: float
     sentence_relevance: float
     corrected: bool

@@ -238,8 +238,8 @@ class Handlers:
         turns = [(_said(each.action), each.reply) for each in chat.history]
         shown = [("", notice(wording.NEW_PHOTO)), *turns, *([passing] if passing else [])]
         messages = [message for said, reply in shown for message in _messages(said, reply, size)]
-        messages[-1]["options"] = _options(turns[-1][1] if turns else None)
         last = next((reply for _, reply in reversed(turns) if reply.answer or reply.box), None)
+        messages[-1]["options"] = _options(last if chat.is_asking or not turns else turns[-1][1])
         return {
             parts.conversation: messages,
             parts.stage: drawing.stage(last, size),

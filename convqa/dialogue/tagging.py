@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import product
 
 # One letter a class, so that a phrase is a regular expression over a sentence's classes.
 #   D definite determiner   I other determiner   J adjective   N noun   S possessive 's
@@ -54,8 +55,9 @@ def lemma(word: str) -> str:
     if (
         word.endswith("ing") and word != "being"
     ):  # the dictionary leaves "sitting", and makes "playe" of "playing"
-        for stem in (word[:-3] + "e", word[:-3], word[:-4] * (word[-4:-3] == word[-5:-4])):
-            if lexicon.get(stem) in ("VB", "VBP", "NN") and len(stem) > 1:
+        stems = (word[:-3] + "e", word[:-3], word[:-4] * (word[-4:-3] == word[-5:-4]))
+        for usual, stem in product((("VB", "VBP"), ("NN",)), stems):
+            if lexicon.get(stem) in usual and len(stem) > 1:
                 return stem
     return str(simplemma.lemmatize(word, lang="en")).lower()
 

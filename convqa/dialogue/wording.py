@@ -111,8 +111,8 @@ def explanation(
         "and this is not the reason for my answer."
     )
     trust = (
-        "Reliable: this telling bears on your question."
+        "Reliable: this telling states the point of your question."
         if reliable
-        else "Guessed: this telling says little about your question."
+        else "Guessed: this telling does not state the point of your question."
     )
     return f"What I see: {sentence(caption)}\nWords: {', '.join(words)}.\n{verdict} {trust}"

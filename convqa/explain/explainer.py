@@ -41,7 +41,6 @@ class Correction:
 class Explainer:
     photo: Photo
     teller: Teller
-    reliable_above: float
     corrections: tuple[Correction, ...]  # at most one for each frame
 
     def telling(self, frame: Box) -> Telling:
@@ -52,7 +51,7 @@ class Explainer:
         told, given = self.telling(last.frame), last.reply.answer or ""
         reasoned, _ = self.teller.reason(last.question, told)
         agrees = normalised(reasoned) == normalised(given)
-        reliable = told.relevance(last.question) > self.reliable_above
+        reliable = told.bears_on(last.question, reasoned)
         return Explanation(
             question=last.question,
             words=told.words,

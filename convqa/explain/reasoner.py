@@ -1,5 +1,6 @@
 """Answer reasoning (the paper's section 3.3). It is given words, never pixels."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -22,11 +23,17 @@ def prompt(question: str, telling: Telling) -> str:
     return " ".join(f"{name}: {text.lower()}" for name, text in parts.items() if text) + " Answer:"
 
 
+def _is_not_about_tying(record: logging.LogRecord) -> bool:
+    return "shared.weight to lm_head.weight" not in record.getMessage()
+
+
 class Reasoner:
     def __init__(self, adapter: Mapping[str, Tensor]) -> None:
         """Flan-T5, with each low-rank pair `NAME.up`, `NAME.down` added to its layer `NAME`."""
         from transformers import T5ForConditionalGeneration  # slow to import; only this needs it
 
+        # It warns that Flan-T5's output layer is not tied to its embeddings, which is as it should be.
+        logging.getLogger("transformers.modeling_utils").addFilter(_is_not_about_tying)
         folder = hub.T5.folder()
         self._pieces = SentencePieceProcessor(model_file=str(folder / "spiece.model"))
         model: Any = T5ForConditionalGeneration.from_pretrained(

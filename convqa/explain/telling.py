@@ -5,9 +5,20 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from math import sqrt
 
+from convqa.answers import normalised
+from convqa.dialogue.question import parse
 from convqa.dialogue.tagging import lemma, tagged
 
 SHOWN = 16  # attribute words that are shown, and that the reasoner gets
+STATED = 3  # of them, sure enough to count as stated; chosen on `dev`
+# Words of asking, which tell nothing of a photo.
+ASKING = set(
+    "color many kind type picture photo image show see visible make look scene yes no none other "
+    "same name much take use appear go get wear left right side background thing item object one "
+    "like likely anyone someone number shape time day call come seem real nothing "
+    "something brand place weather good material country area way lot different pattern direction "
+    "part company event season photograph foreground middle bottom".split()
+)
 
 Vector = Mapping[str, float]
 
@@ -34,7 +45,7 @@ class Telling:
 
     @property
     def words(self) -> tuple[str, ...]:
-        return tuple(self.chances)[:SHOWN]
+        return tuple(self.chances)[: max(SHOWN, sum(p == 1 for p in self.chances.values()))]
 
     @property
     def lemmas(self) -> set[str]:
@@ -48,8 +59,26 @@ class Telling:
         """Eq 5"""
         return cosine(bag(question), bag(self.caption))
 
-    def relevance(self, question: str) -> float:
-        return (self.word_relevance(question) + self.sentence_relevance(question)) / 2
+    def bears_on(self, question: str, answer: str) -> bool:
+        """Whether the telling states the point at issue: the answer, or what a yes or no is about.
+
+        Eq 3 and 5 alone would not do. They are highest for "What color is the bus?" beside "a bus",
+        which is where the reasoner has to guess.
+        """
+        if answer in ("yes", "no"):
+            point = (
+                set(content_words(question)) - ASKING - set(content_words(parse(question).assumes))
+            )
+        else:
+            point = set(content_words(answer)) - set(content_words(question)) or {
+                normalised(answer)
+            }
+        stated = {
+            *content_words(self.caption),
+            *normalised(self.caption).split(),
+            *self.words[:STATED],
+        }
+        return bool(point) and point <= stated
 
     def edited(self, caption: str | None, words: list[str] | None) -> "Telling":
         """The telling with a person's edit. The part left alone follows, so they do not clash."""
@@ -59,6 +88,7 @@ class Telling:
             caption = None
         if words is not None:
             chances = {word: self.chances[word] if word in self.words else 1.0 for word in words}
+            chances = dict(sorted(chances.items(), key=lambda item: -item[1]))
             return Telling(chances, self._caption_after(words) if caption is None else caption)
         if caption is None:
             return self

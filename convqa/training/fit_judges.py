@@ -35,8 +35,11 @@ def fit_judge(
     weights: Tensor | None = None,
 ) -> None:
     """Make `link` of the judge's logit the chance of each row's label."""
-    if len(rows) < 2:
+    if len({label for _, label in rows}) < 2:
         return
+    for layer in judge.modules():
+        if isinstance(layer, torch.nn.Linear):
+            layer.reset_parameters()
     evidence, labels = (
         torch.tensor(column, dtype=torch.float32) for column in zip(*rows, strict=True)
     )
@@ -117,8 +120,6 @@ def fit_gate(bot: Bot, train: Sequence[Record], dev: Sequence[Record], small: se
 def fit_premise(bot: Bot, train: Sequence[Record], dev: Sequence[Record]) -> float:
     """Returns the chance above which a thing is called absent."""
     judge = bot.judges.absent
-    if not any(row["kind"] == "absent" for row in train):
-        return 1.0
     fit_judge(
         judge, [(row["premise"], float(row["kind"] == "absent")) for row in train if row["premise"]]
     )

@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from convqa.bot import Bot
 from convqa.explain.reasoner import Reasoner, prompt
-from convqa.explain.telling import Telling, content_words
+from convqa.explain.telling import ASKING, Telling, content_words
 from convqa.explain.words import photo_features, word_predictor
 from convqa.geometry import WHOLE
 from convqa.perception.photo import open_photo
@@ -22,14 +22,6 @@ from convqa.training.cache import Record, cached, save
 from convqa.training.data import Data, answer_type
 
 WORDS = 256
-# Words of asking, which tell nothing of a photo.
-ASKING = set(
-    "color many kind type picture photo image show see visible make look scene yes no none other "
-    "same name much take use appear go get wear left right side background thing item object one "
-    "like likely anyone someone number shape time day call come seem real nothing "
-    "something brand place weather good material country area way lot different pattern direction "
-    "part company event season photograph foreground middle bottom".split()
-)
 RANK = 8
 BATCH = 16
 SAVE_EVERY = 100  # steps

@@ -8,7 +8,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 
 from convqa.awcf.model import AWCF, Config
@@ -16,7 +15,6 @@ from convqa.bot import Bot, runtime_for
 from convqa.checkpoint import SHIPPED, Checkpoint, Settings
 from convqa.dialogue.spelling import WORD
 from convqa.evidence import Judges
-from convqa.explain.telling import Telling
 from convqa.perception.blip import Blip
 from convqa.training import fit_awcf, fit_judges, fit_telling
 from convqa.training.cache import Record
@@ -33,7 +31,6 @@ RANGE_PHOTOS = 24
 GATE_PHOTOS: dict[Split, int] = {"train": 420, "dev": 300}
 CAPTIONED_PHOTOS = 500
 LESSONS = 10_000
-RELIABLE_SHARE = 0.25  # of `dev` answers, the most relevant
 
 
 @dataclass(frozen=True)
@@ -85,8 +82,12 @@ class Training:
         )
 
     def judges(self) -> None:
+        """A judge that this data cannot teach, for want of boxes or cases, stays as shipped."""
         torch.manual_seed(self.seed)
-        self.out.save("judges", Judges().state_dict())
+        shipped = Checkpoint(SHIPPED)
+        self.out.save(
+            "judges", shipped.tensors("judges") if shipped.has("judges") else Judges().state_dict()
+        )
         bot = Bot.load(checkpoint=self.out.folder)
         unfamiliar = self._groups("train", vqa=False) + self._groups("dev", vqa=False)
         fit_judges.fit_confidence(bot, self._groups("dev"), unfamiliar)
@@ -124,20 +125,6 @@ class Training:
         self.out.save(
             "reasoner", fit_telling.fit_reasoner(rows, self._state("reasoner", rows), self.seed)
         )
-        self._choose(reliable=self._reliable_above(bot))
-
-    def _reliable_above(self, bot: Bot) -> float:
-        records = random.Random(0).sample(self._records["dev"], min(len(self._records["dev"]), 100))
-        written = fit_telling.written_captions(
-            bot, self.data, [r["photo"] for r in records], self.cache
-        )
-        relevances = []
-        for record in records:
-            told = Telling(
-                bot.teller.attributes(fit_telling.features_of(record)), written[record["photo"]]
-            )
-            relevances += [told.relevance(row["question"]) for row in record["questions"]]
-        return round(float(np.quantile(relevances, 1 - RELIABLE_SHARE)), 2)
 
     @cached_property
     def _records(self) -> dict[Split, list[Record]]:

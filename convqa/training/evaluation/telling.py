@@ -129,8 +129,9 @@ def telling(trial: Trial) -> Figures:
     }
     results = {name: _scores(trial, rows, tellings) for name, tellings in forms.items()}
     given, scores = results["words and caption"]
-    above = trial.bot.settings.thresholds.reliable
-    marks = [row.told.relevance(row.question.question) > above for row in rows]
+    marks = [
+        row.told.bears_on(row.question.question, a) for row, a in zip(rows, given, strict=True)
+    ]
     marked = list(zip(questions, scores, marks, strict=True))
     word_accuracy = [
         cosine(

@@ -1,0 +1,39 @@
+import pytest
+
+from convqa.explain.telling import Telling
+
+TOLD = Telling({"cat": 0.8, "sofa": 0.6, "red": 0.0}, "Two cats are sleeping on a sofa.")
+
+
+def test_relevance_is_the_papers_cosine():
+    assert TOLD.word_relevance("Where is the cat?") == pytest.approx(0.8)
+    assert TOLD.sentence_relevance("Where is the cat?") == pytest.approx(0.5)
+    assert TOLD.word_relevance("Is it raining?") == 0
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "stated"),
+    [
+        ("Where is the cat?", "on sofa", True),
+        ("What color is the cat?", "black", False),
+        ("How many cats are there?", "2", True),
+        ("Is the cat sleeping?", "yes", True),
+        ("Is the cat hungry?", "no", False),
+    ],
+)
+def test_reliable_means_that_the_point_is_stated(question, answer, stated):
+    assert TOLD.bears_on(question, answer) is stated
+
+
+def test_an_edit_to_one_part_reaches_the_other():
+    by_caption = TOLD.edited("Two ferrets are sleeping on a sofa.", list(TOLD.words))
+    by_words = TOLD.edited(None, ["ferret", "sofa", "red"])
+    for told in (by_caption, by_words, TOLD.renamed("cat", "a ferret")):
+        assert told.words == ("ferret", "sofa", "red")
+        assert "ferret" in told.caption
+        assert "cat" not in told.caption
+
+
+def test_no_word_that_a_person_gives_is_dropped():
+    words = [f"word{letter}" for letter in "abcdefghijklmnopqrst"]
+    assert list(TOLD.edited(None, words).words) == words
