@@ -22,7 +22,7 @@ from convqa.reply import Explanation, Reply
 if TYPE_CHECKING:
     from convqa.bot import Bot
 
-MAX_MESSAGE = 500  # characters; people's questions are under 150, and BLIP has 512 positions
+MAX_MESSAGE = 500  # characters, and tokens: people's questions are under 150, BLIP's limit is 512
 MAX_TURNS = 500
 
 
@@ -156,7 +156,10 @@ class Chat:
             return notice(wording.too_many_turns(MAX_TURNS), topic)
         if message is None:
             return None
-        if len(message) > MAX_MESSAGE or len(speller.tidy(message)) > MAX_MESSAGE:
+        if (
+            len(message) > MAX_MESSAGE
+            or len(self._bot.answerer.blip.tokenize(speller.tidy(message))) > MAX_MESSAGE
+        ):
             return notice(wording.too_long(MAX_MESSAGE), topic)
         if not re.search(r"[\w👍👎✅❌]", message):
             return notice(wording.EMPTY, topic)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from ruamel.yaml import YAML
 
-from convqa.dialogue.script import ACTIONS, MAX_BYTES, Script, Turn, read_script
+from convqa.dialogue.script import ACTIONS, MAX_BYTES, Script, Turn, read_script, script_text
 from convqa.errors import InputError
 from convqa.geometry import Box
 from convqa.perception import photo as photos
@@ -106,7 +106,7 @@ def record(bot: "Bot", path: Path) -> None:
     yaml, text = YAML(), io.BytesIO()
     yaml.preserve_quotes = True
     yaml.indent(sequence=4, offset=2)
-    document = yaml.load(path.read_bytes())
+    document = yaml.load(script_text(path.read_bytes()))
     turns = next(value for key, value in document.items() if key.lower() == "turns")
     for turn, result in zip(turns, results, strict=True):
         turn[next((key for key in turn if key.lower() == "expect"), "expect")] = expectation(result)

@@ -44,7 +44,15 @@ def test_boxes_and_clicks_are_in_pixels_of_the_upright_photo(bot, cups):
 
 
 @pytest.mark.parametrize(
-    "message", ["", " ?\n", "x" * (MAX_MESSAGE + 1), "ﷺ" * 400, "Was ist das?"]
+    "message",
+    [
+        "",
+        " ?\n",
+        "x" * (MAX_MESSAGE + 1),
+        "ﷺ" * 400,
+        ("a a " + "한글" * 15 + " ") * 14,
+        "Was ist das?",
+    ],
 )
 def test_a_bad_message_gets_a_notice_and_loses_nothing(bot, cups, message):
     chat = bot.chat(cups)
@@ -85,7 +93,7 @@ def test_bad_input_names_the_cause(bot, cat, tmp_path):
         bot.chat(cat).explain()
     with pytest.raises(InputError, match="from 0 to 1"):
         Bot.load(threshold=2)
-    with pytest.raises(ModelError, match="not a convqa checkpoint"):
+    with pytest.raises(ModelError, match="Cannot read"):
         Bot.load(checkpoint=tmp_path)
 
 

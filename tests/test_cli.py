@@ -32,7 +32,7 @@ def test_run_shows_the_failing_turn_and_can_record(run, cat, tmp_path):
     script = tmp_path / "cat.YML"
     script.write_text(
         f"format: 1  # mine\nphoto: {cat}\nturns:\n"
-        "  - say: What animal is this?\n    expect: {{answer: dog}}\n  - say: no\n"
+        "  - say: What animal is this?\n    expect: {answer: dog}\n  - say: no\n"
     )
     failed = run("run", tmp_path)
     assert failed.exit_code == 1

@@ -26,7 +26,7 @@ from convqa.perception.photo import MAX_BYTES, Photo, open_photo
 
 MODEL = "convqa"
 MAX_BODY = MAX_BYTES * 4 // 3 + 10**6  # the largest photo in base64, and the messages
-MAX_AT_ONCE = 32
+MAX_AT_ONCE, MAX_HELD = 32, 3 * MAX_BODY  # requests, and their bytes together
 KEPT_PHOTOS, KEPT_HISTORIES = 32, 256
 
 
@@ -93,7 +93,7 @@ class Completions:
     def __init__(self, bot: Bot, api_key: str | None) -> None:
         self._bot = bot
         self._key = api_key
-        self._busy = 0
+        self._bodies: dict[int, bytearray] = {}  # of the requests in hand
         # Both only save time: a replica that has neither gives the same reply.
         self._photos = Memo[Photo](KEPT_PHOTOS)
         self._histories = Memo[tuple[Exchange, ...]](KEPT_HISTORIES)
@@ -118,11 +118,9 @@ class Completions:
     async def _complete(self, request: Request) -> Response:
         if refusal := self._refusal(request):
             return refusal
-        if self._busy >= MAX_AT_ONCE:
-            return _error(429, "Too many requests are waiting. Try again shortly.")
-        self._busy += 1
+        body = self._bodies[id(request)] = bytearray()
         try:
-            return await self._answer(request)
+            return await self._receive(request, body) or await self._answer(body)
         except ValidationError as error:
             problem = error.errors(include_input=False)[0]
             return _error(
@@ -133,16 +131,20 @@ class Completions:
         except ModelError as error:
             return _error(503, str(error))
         finally:
-            self._busy -= 1
+            del self._bodies[id(request)]
 
-    async def _answer(self, request: Request) -> Response:
-        body, promised = bytearray(), int(request.headers.get("content-length", 0))
+    async def _receive(self, request: Request, body: bytearray) -> Response | None:
         async for chunk in request.stream():
             body += chunk
-            if max(promised, len(body)) > MAX_BODY:
+            if max(int(request.headers.get("content-length", 0)), len(body)) > MAX_BODY:
                 return _error(
                     413, f"The request is larger than the limit of {MAX_BODY // 10**6} MB."
                 )
+            if len(self._bodies) > MAX_AT_ONCE or sum(map(len, self._bodies.values())) > MAX_HELD:
+                return _error(429, "Too many requests are waiting. Try again shortly.")
+        return None
+
+    async def _answer(self, body: bytearray) -> Response:
         asked = Completion.model_validate_json(body)
         replies = self._replies(*asked.dialogue())
         head = {

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import gradio as gr
@@ -19,7 +20,13 @@ def raw_photo_input(**settings: Any) -> gr.Image:
     It must not be a handler's output: Gradio would then rebuild it without this change.
     """
     component = gr.Image(type="filepath", **settings)
-    component.preprocess = lambda payload: payload and payload.path  # type: ignore[method-assign,assignment,return-value]
+
+    def uploaded(payload: Any) -> str | None:
+        # Gradio checks a path only if the client marks it as a file, so a bare one could be any file.
+        path = Path((payload and payload.path) or "").resolve()
+        return str(path) if path.is_relative_to(Path(component.GRADIO_CACHE).resolve()) else None
+
+    component.preprocess = uploaded  # type: ignore[method-assign,assignment]
     return component
 
 

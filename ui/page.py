@@ -24,6 +24,7 @@ ON_CLICK = """element.addEventListener('click', (event) => {
 def build(bot: Bot, visitors: Visitors) -> gr.Blocks:
     page = gr.Blocks(title="convqa", analytics_enabled=False, delete_cache=(SWEEP, LIFETIME))
     with page:
+        add_endpoints(bot, visitors)  # first, so that the API gets the plain names
         gr.HTML(TITLE, elem_id="title")
         paint, started = gr.HTML(elem_id="paint"), gr.Checkbox(visible=False)
         with gr.Row(elem_id="main"):
@@ -113,6 +114,5 @@ def build(bot: Bot, visitors: Visitors) -> gr.Blocks:
         threshold.release(handlers.redraw, threshold, **shared)
         save.click(handlers.save, **shared)
         load.upload(handlers.load, load, **shared)
-        add_endpoints(bot, visitors)
     page.queue(max_size=MAX_WAITING)
     return page

@@ -1,5 +1,8 @@
 """Dialogue scripts: their format, and how a reply is checked against what a turn expects."""
 
+import json
+import re
+import unicodedata
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -94,6 +97,10 @@ class Script(_Strict):
         return number
 
 
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).strip().rstrip(".").lower()
+
+
 def _options(kind: type[BaseModel], name: str, expected: Any) -> list[Any]:
     """The values allowed, in the field's own type. A list that is no such value means any of it."""
     annotation = kind.model_fields[name].annotation
@@ -101,7 +108,7 @@ def _options(kind: type[BaseModel], name: str, expected: Any) -> list[Any]:
 
     def typed(value: Any) -> Any:
         if isinstance(value, str):
-            value = None if value.strip().lower() in NULLS else value.strip().lower()
+            value = None if _folded(value) in NULLS else _folded(value)
         return adapter.validate_python(value)
 
     for values in ([expected], expected if isinstance(expected, list) else [[expected]]):
@@ -118,23 +125,33 @@ def _matches(name: str, expected: Any, actual: Any) -> bool:
     if name in ("box", "view"):
         return Box(*expected).iou(Box(*actual)) >= BOX_IOU
     if name in ("text", "caption"):
-        return expected in actual.lower()
+        return expected in _folded(actual)
     if name == "words":
         return set(expected) <= set(actual)
     if isinstance(actual, float):
         return bool(abs(expected - actual) <= NUMBER_TOLERANCE)
-    return bool(expected == (actual.lower() if isinstance(actual, str) else actual))
+    return bool(expected == (_folded(actual) if isinstance(actual, str) else actual))
+
+
+def script_text(content: bytes) -> str:
+    """Without what pasting brings: a Markdown fence, and tabs or no-break spaces as layout."""
+    text = re.sub(r"(?m)^```\w*\s*?$", "", content.decode(json.detect_encoding(content)))
+    return re.sub(
+        r"(?m)^[-\t \xa0]+|:\xa0", lambda m: m[0].replace("\xa0", " ").expandtabs(2), text
+    )
 
 
 def read_script(content: bytes, name: str) -> Script:
     """Every value is read as text first, so `yes`, `no` and `2` stay those words."""
+    if not content.strip():
+        raise InputError(f"{name} is empty.")
     if len(content) > MAX_BYTES:
         raise InputError(
             f"{name} is larger than the limit of {MAX_BYTES // 10**6} MB for a script."
         )
     try:
-        return Script.model_validate(YAML(typ="base").load(content))
-    except (YAMLError, RecursionError) as error:
+        return Script.model_validate(YAML(typ="base").load(script_text(content)))
+    except (YAMLError, RecursionError, UnicodeError) as error:
         raise InputError(f"{name} is not valid YAML in UTF-8 or UTF-16: {error}") from error
     except ValidationError as error:
         problems = (

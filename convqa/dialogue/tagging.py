@@ -4,6 +4,9 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import product
+from typing import Any
+
+from convqa.memo import once
 
 # One letter a class, so that a phrase is a regular expression over a sentence's classes.
 #   D definite determiner   I other determiner   J adjective   N noun   S possessive 's
@@ -44,32 +47,36 @@ class Word:
     plural: bool = False
 
 
+@once
+def _tagger() -> Any:
+    from textblob.en import parser  # imports NLTK, which a plain answer does not need
+
+    len(parser.lexicon)  # it fills on first use, and another thread must not see it half full
+    return parser
+
+
 @lru_cache(maxsize=65536)
 def lemma(word: str) -> str:
     import simplemma  # loads a dictionary, which a plain answer does not need
 
     if not word or word in ING_NOUNS:
         return word
-    from textblob.en import lexicon
-
     if (
         word.endswith("ing") and word != "being"
     ):  # the dictionary leaves "sitting", and makes "playe" of "playing"
         stems = (word[:-3] + "e", word[:-3], word[:-4] * (word[-4:-3] == word[-5:-4]))
         for usual, stem in product((("VB", "VBP"), ("NN",)), stems):
-            if lexicon.get(stem) in usual and len(stem) > 1:
+            if _tagger().lexicon.get(stem) in usual and len(stem) > 1:
                 return stem
     return str(simplemma.lemmatize(word, lang="en")).lower()
 
 
 def tagged(sentence: str) -> list[Word]:
-    from textblob.en import parser  # imports NLTK, which a plain answer does not need
-
     found = list(
         re.finditer(r"\w+n't|'s\b|(?<=s)'|\w+(?:-\w+)*|[,.;?!](?=\s*\w)", sentence, re.IGNORECASE)
     )
     texts = [match.group().lower() for match in found]
-    penn = [tag for _, tag in parser.find_tags(texts)]
+    penn = [tag for _, tag in _tagger().find_tags(texts)]
     tags = [_usual_class(text, tag) for text, tag in zip(texts, penn, strict=True)]
     for index in range(len(tags)):
         tags[index] = _class_in_context(texts, tags, index)

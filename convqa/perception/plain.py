@@ -8,7 +8,10 @@ from torch import Tensor
 
 from convqa.perception.ops import Activation, Array, Compiled, Network, Shape, Weights
 
-HAS_BF16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+# oneDNN is asked too, so that ONEDNN_MAX_CPU_ISA can turn it off.
+HAS_BF16 = bool(
+    torch.cpu.get_capabilities().get("avx512_bf16") and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+)
 
 
 class PlainRuntime:

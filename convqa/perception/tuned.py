@@ -25,6 +25,7 @@ from convqa.perception.ops import (
     Value,
     Weights,
 )
+from convqa.perception.plain import HAS_BF16
 
 # Importing OpenVINO reports usage to its makers, unless this package cannot be imported.
 sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
@@ -44,11 +45,11 @@ class TunedRuntime:
         ops = GraphOps(weights, self._ranges)
         nodes = [op.parameter(list(s), np.int64 if len(s) == 1 else np.float32) for s in inputs]
         model = ov.Model(list(network(ops, *nodes)), nodes)
-        has_bf16 = "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
         settings = {
-            "INFERENCE_PRECISION_HINT": "bf16" if ops.calibrated and has_bf16 else "f32",
+            "INFERENCE_PRECISION_HINT": "bf16" if ops.calibrated and HAS_BF16 else "f32",
             "INFERENCE_NUM_THREADS": self._threads,
             "ENABLE_CPU_PINNING": False,
+            "DYNAMIC_QUANTIZATION_GROUP_SIZE": 32 if weight_limit() == 127 else 0,  # needs VNNI
         }
         request = _core().compile_model(model, "CPU", settings).create_infer_request()
         lock = threading.Lock()

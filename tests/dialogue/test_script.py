@@ -24,6 +24,8 @@ def test_unquoted_words_stay_words():
     [
         SCRIPT.encode("utf-8-sig"),
         SCRIPT.encode("utf-16"),
+        f"```yaml\n{SCRIPT}```\n".encode(),
+        SCRIPT.replace("  ", "\t").replace(": ", ":\xa0").encode(),
         SCRIPT.replace("\n", "\r\n").encode(),
         SCRIPT.replace("say", "Say").replace("kind", "KIND").encode(),
     ],

@@ -86,12 +86,16 @@ def test_an_avx2_cpu_answers_right_offline_and_reports_nothing(bot, cups):
     code = f"""
 import sys
 from convqa import Bot
-from convqa.perception.tuned import weight_limit
 chat = Bot.load().chat({str(cups)!r})
 print(chat.say("What color is the cup on the right?").answer, sys.modules["openvino_telemetry"])
 """
     bot.chat(cups).prepare()
-    limits = {"ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": "avx2", "HF_HUB_OFFLINE": "1"}
+    limits = {
+        "ONEDNN_MAX_CPU_ISA": "AVX2",
+        "OV_CPU_MAX_ISA": "AVX2",
+        "ATEN_CPU_CAPABILITY": "avx2",
+        "HF_HUB_OFFLINE": "1",
+    }
     result = subprocess.run(
         [sys.executable, "-c", code],
         env=os.environ | limits,

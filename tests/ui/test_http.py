@@ -13,6 +13,7 @@ from gradio_client import Client, handle_file
 from gradio_client.exceptions import AppError
 from huggingface_hub import SpaceCard
 
+from convqa import playback
 from ui.space import front_matter, write_space
 
 QUESTION = "What color is the cup?"
@@ -62,13 +63,13 @@ def replica(tmp_path_factory, url):
 def test_one_dialogue_alternates_between_two_processes(url, replica, cups):
     messages, said = [with_photo(QUESTION, data_url(cups))], []
     for server, text in zip(
-        (url, replica, url, replica), ("2", "Is it red?", "and the other one?", ""), strict=True
+        (url, replica, url, replica), ("2", "Is it blue?", "and the other one?", ""), strict=True
     ):
         said.append(complete(server, messages))
         messages += [said[-1].choices[0].message.model_dump(), {"role": "user", "content": text}]
     assert said[0].convqa["kind"] == "clarify"
     assert "blue" in said[1].convqa["answer"]
-    assert [each.convqa["answer"] for each in said[2:]] == ["no", "yes"]
+    assert [each.convqa["answer"] for each in said[2:]] == ["yes", "no"]
 
 
 def test_the_key_guards_the_api_and_the_page_but_not_health(replica):
@@ -101,6 +102,14 @@ def test_links_paths_and_bad_photos_are_refused(url, cat, stream):
             complete(url, [with_photo(QUESTION, link)], stream=stream)
 
 
+@pytest.mark.parametrize(
+    ("limit", "status"), [("MAX_BODY", 413), ("MAX_HELD", 429), ("MAX_AT_ONCE", 429)]
+)
+def test_a_request_past_a_limit_is_refused(url, monkeypatch, limit, status):
+    monkeypatch.setattr(f"ui.completions.{limit}", 0)
+    assert httpx.post(f"{url}v1/chat/completions", json={"messages": []}).status_code == status
+
+
 def test_it_binds_to_loopback(url):
     assert url.startswith("http://127.0.0.1:")
 
@@ -115,10 +124,17 @@ def test_gradio_clients_hold_their_own_dialogues(url, cups):
 
 
 @pytest.mark.parametrize("meta", [{}, {"meta": {"_type": "gradio.FileData"}}])
-def test_a_client_cannot_name_a_file_on_the_server(url, cups, meta):
-    call = f"{url}gradio_api/call/new_photo"
-    event = httpx.post(call, json={"data": [{"path": str(cups)} | meta]}).json()["event_id"]
-    assert "event: error" in httpx.get(f"{call}/{event}").text
+@pytest.mark.parametrize("endpoint", ["new_photo", "new_photo_1", "load"])
+def test_a_client_cannot_name_a_file_on_the_server(bot, url, cups, tmp_path, meta, endpoint):
+    chat = bot.chat(cups)
+    chat.say("hello")
+    (tmp_path / "chat.zip").write_bytes(playback.saved(chat))
+    path = tmp_path / "chat.zip" if endpoint == "load" else cups
+    call = f"{url}gradio_api/call/{endpoint}"
+    event = httpx.post(call, json={"data": [{"path": str(path)} | meta]}).json()["event_id"]
+    result = httpx.get(f"{call}/{event}").text
+    assert "event: error" in result or "is empty" in result
+    assert "base64" not in result
 
 
 def test_the_repository_is_the_space_that_convqa_writes(root, tmp_path):
