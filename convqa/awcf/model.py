@@ -45,8 +45,13 @@ class AWCF(nn.Module):
             nn.Dropout(config.dropout),
             nn.Linear(config.width, config.answers),
         )
-        # G^I starts near an impulse, so convolving passes the question on instead of scrambling it.
-        for norm in (self.see.to_cells[1], self.see.to_context[1]):
+        # Both sides start near an impulse, so convolving passes each on instead of scrambling it.
+        for _, norm in (
+            self.see.to_cells,
+            self.see.to_context,
+            self.hear.to_whole,
+            self.hear.to_stressed,
+        ):
             assert isinstance(norm, nn.LayerNorm)
             norm.bias.data[0] = config.width**0.5
 

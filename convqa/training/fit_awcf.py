@@ -32,6 +32,9 @@ PATIENCE = 3  # epochs without a better `dev` score
 TEACHER_SHARE = 0.5  # of a labelled question's target that is the decoder's answer
 TEACHER_SURE = 0.8  # BLIP was trained with label smoothing, so this is all that it gives
 BOX_WEIGHT = 0.3
+IMAGE_WEIGHT = (
+    0.3  # of answering from G^I alone; without it the question's features do all the work
+)
 GATE_SPREAD = 1.5  # γ5's logit is jittered, so that answers hold wherever the gate puts it
 OTHER = ""  # the class for every answer outside the vocabulary, which the decoder must write
 
@@ -131,11 +134,14 @@ def _loss(model: AWCF, batch: Sequence[Group], examples: Sequence[Example]) -> T
     target = np.zeros(logits.shape, np.float32)
     for row, example in enumerate(examples):
         target[row, list(example.target)] = list(example.target.values())
-    answering = -(torch.from_numpy(target) * logits.float().log_softmax(-1)).sum(-1)
+    answering, from_image = (
+        torch.nn.functional.cross_entropy(each.float(), torch.from_numpy(target), reduction="none")
+        for each in (logits, model.classify(seen.image))
+    )
     inside = torch.stack([example.inside for example in examples])
     most = inside.amax(1)
     looking = -((seen.alpha * inside).sum(1) / (most + 1e-6) + 1e-4).log() * (most > 0)
-    return torch.mean(answering + BOX_WEIGHT * looking)
+    return torch.mean(answering + IMAGE_WEIGHT * from_image + BOX_WEIGHT * looking)
 
 
 @torch.no_grad()

@@ -8,7 +8,6 @@ import torch
 import torch.nn.functional as F  # noqa: N812
 from torch import Tensor
 
-from convqa.answers import spelt
 from convqa.awcf.gate import Evidence, Judge, pull
 from convqa.awcf.model import AWCF
 from convqa.bot import Bot
@@ -20,8 +19,7 @@ from convqa.training.cases import Scene
 from convqa.training.data import Data, score
 from convqa.training.fit_awcf import Group, softmaxes
 
-OWN_SHARE = 0.53  # of `dev` answers that A-WCF gives alone, at least
-SURE_COSTS = 0.001  # the accuracy that answering alone may lose to the decoder
+OWN_SHARE = 0.53  # of `dev` answers that A-WCF gives alone
 # Below the 8% and 2% aimed at, to leave room for chance in a `dev` of this size.
 ASK_RATE, REFUSAL_RATE = 0.065, 0.015
 LEAST_TR = 0.15  # asking is never worth it for a smaller chance that it helps
@@ -54,22 +52,10 @@ def fit_judge(
     judge.requires_grad_(False)
 
 
-def sure_threshold(model: AWCF, dev: Sequence[Group], answers: Sequence[str]) -> float:
-    """The lowest that costs next to nothing, and low enough that A-WCF gives most answers."""
-    rows = []
-    for example, chances in softmaxes(model, dev):
-        best, truth = int(chances[1:].argmax()) + 1, example.question.answers
-        rows.append(
-            (
-                float(chances[best]),
-                score(spelt(example.written.text), truth) - score(answers[best], truth),
-            )
-        )
-    sureness, loss = np.array(rows).T
-    cheap = [
-        t for t in np.arange(0.7, 1, 0.01) if loss[sureness > t].sum() <= SURE_COSTS * len(loss)
-    ]
-    return round(float(min(*cheap, 1, np.quantile(sureness, 1 - OWN_SHARE))), 2)
+def sure_threshold(model: AWCF, dev: Sequence[Group]) -> float:
+    """The highest at which A-WCF still gives most answers: the decoder is slower, but no worse."""
+    sureness = [float(chances[1:].max()) for _, chances in softmaxes(model, dev)]
+    return round(float(np.quantile(sureness, 1 - OWN_SHARE)), 2)
 
 
 def fit_confidence(bot: Bot, familiar: Sequence[Group], unfamiliar: Sequence[Group]) -> None:

@@ -1,5 +1,6 @@
 """Calibration for the int8 path: the range of every photo-encoder layer's input."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -12,6 +13,9 @@ from convqa.perception.ops import Weights
 from convqa.perception.owl import Owl
 from convqa.perception.plain import PlainRuntime, TorchOps
 from convqa.perception.smolvlm import SmolVlm
+
+# BLIP's layers whose inputs have rare huge values. Fixed scales there double the rounding error.
+SPIKY = re.compile(r"vision_model.*fc2")
 
 
 def _summary(lows: torch.Tensor, values: torch.Tensor, highs: torch.Tensor) -> torch.Tensor:
@@ -40,4 +44,5 @@ def measure_ranges(images: Sequence[Image.Image]) -> dict[str, torch.Tensor]:
         model = kind(runtime)
         for image in tqdm(images, f"{kind.__name__} ranges"):
             model.see(image)
-    return {name: _summary(*torch.stack(each, 1)) for name, each in runtime.seen.items()}
+    ranges = {name: _summary(*torch.stack(each, 1)) for name, each in runtime.seen.items()}
+    return {name: each for name, each in ranges.items() if not SPIKY.fullmatch(name)}

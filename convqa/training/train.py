@@ -70,7 +70,7 @@ class Training:
         self.out.save_settings(
             Settings(awcf=model.config, answers=self._answers, usual_words=usual)
         )
-        self._choose(sure=fit_judges.sure_threshold(model, self._groups("dev"), self._answers))
+        self._choose(sure=fit_judges.sure_threshold(model, self._groups("dev")))
 
     def variant(self, name: str) -> AWCF:
         """A-WCF, or one of the paper's `ABLATIONS`, trained the same way."""

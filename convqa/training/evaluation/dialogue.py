@@ -20,7 +20,7 @@ from convqa.training.evaluation.trial import Figures, Trial, percent
 from convqa.training.fit_awcf import named
 
 MAX_REPLIES = 4
-SINGLE_PHOTOS = 300
+SINGLE_PHOTOS = 270
 REFERENCE_PHOTOS = 60
 SWEEP = (0.0, 0.15, 0.3, 0.5, 0.7, 0.85, 1.0)
 Found = defaultdict[str, list[float]]

@@ -16,7 +16,7 @@ from convqa.training.data import Question, answer_type, score
 from convqa.training.evaluation.answers import by_type
 from convqa.training.evaluation.trial import Figures, Trial, percent
 
-PHOTOS = 160
+PHOTOS = 120
 BATCH = 32
 EDITS = 50
 BANDS = (0, 0.2, 0.4, 0.8, 1.01)
