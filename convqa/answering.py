@@ -1,10 +1,12 @@
 """One question about one view of a photo: BLIP reads it, A-WCF answers, the decoder stands by."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
 import torch
+from scipy.special import entr
 from torch import Tensor
 
 from convqa.answers import spelt
@@ -26,6 +28,19 @@ KEPT_LOOKS = 2048  # about 40 kB each
 DRAFTS = 3  # of A-WCF's answers that the decoder checks in its first pass
 OUTSIDE = -1.5  # the attention bias beyond a pinned region; chosen on `dev`
 RUNNER_UP = 0.05  # the least chance worth naming
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Torch on one thread. A-WCF is too small to gain from more, and torch's idle threads go on
+    spinning on the cores that BLIP needs next."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with torch.inference_mode():
+            yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 @dataclass(frozen=True)
@@ -56,7 +71,7 @@ def answer_evidence(
     return AnswerEvidence(
         best=logit(float(chances.max())),
         given=logit(float(chances[index])),
-        entropy=float(torch.special.entr(chances).sum()),
+        entropy=float(entr(chances.numpy()).sum()),
         decoded=written is not None,
         written=written or 0,
         yes_no=given in ("yes", "no"),
@@ -78,10 +93,10 @@ class Answerer:
         self._looks = Memo[Look](KEPT_LOOKS)
 
     def see(self, photo: Photo, frame: Box = WHOLE) -> tuple[Sight, ImageFeatures]:
-        @torch.inference_mode()
         def encode() -> tuple[Sight, ImageFeatures]:
             sight = self.blip.see(photo.crop(frame))
-            return sight, self.awcf.see(torch.from_numpy(pooled(sight.tokens[1:]))[None])
+            with _quietly():
+                return sight, self.awcf.see(torch.from_numpy(pooled(sight.tokens[1:]))[None])
 
         return self._views.get((photo.key, frame), encode)
 
@@ -91,11 +106,11 @@ class Answerer:
             return known
         sight, image = self.see(photo, view.frame)
         (states,) = self.blip.read(sight, [tokens], view.pin and view.bias(GRID))
-        with torch.inference_mode():
+        with _quietly():
             heard = self.awcf.hear(torch.from_numpy(states)[None], torch.tensor([len(states)]))
             bias = torch.from_numpy(view.bias(GRID // POOL)) if view.pin else 0
             understood = self.awcf.understand(image, heard, bias)
-        chances = self._chances(understood, float(self.awcf.gamma5()))
+            chances = self._chances(understood, float(self.awcf.gamma5()))
         drafts = [self.answers[index] for index in chances.topk(DRAFTS).indices]
         look = Look(understood, chances, once(lambda: self.blip.write([states], [drafts])[0]))
         return self._looks.keep((photo.key, tokens, view), look)
@@ -137,7 +152,7 @@ class Answerer:
         spans = (encoding.word_to_chars(word) or (0, 0) for word in weights)
         return tuple(zip((question[a:b] for a, b in spans), weights.values(), strict=True))
 
-    @torch.inference_mode()
+    @_quietly()
     def _chances(self, understood: Understanding, gamma5: float) -> Tensor:
         chances: Tensor = self.awcf(understood, gamma5)[0].softmax(-1)
         return chances

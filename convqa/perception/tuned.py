@@ -52,6 +52,8 @@ class TunedRuntime:
             "DYNAMIC_QUANTIZATION_GROUP_SIZE": 32 if weight_limit() == 127 else 0,  # needs VNNI
         }
         request = _core().compile_model(model, "CPU", settings).create_infer_request()
+        shapes = (output.partial_shape for output in model.outputs)
+        fixed = {i: tuple(shape.to_shape()) for i, shape in enumerate(shapes) if shape.is_static}
         lock = threading.Lock()
 
         def run(*arrays: Array) -> list[Array]:
@@ -59,9 +61,12 @@ class TunedRuntime:
                 for index, array in enumerate(arrays):
                     tensor = ov.Tensor(np.ascontiguousarray(array), shared_memory=array.size > 0)
                     request.set_input_tensor(index, tensor)
-                request.start_async()
-                request.wait()
-                return [tensor.data.copy() for tensor in request.output_tensors]
+                # Results of a known size are written straight into the arrays that are returned.
+                results = {i: np.empty(shape, np.float32) for i, shape in fixed.items()}
+                for index, result in results.items():
+                    request.set_output_tensor(index, ov.Tensor(result, shared_memory=True))
+                outputs = request.infer(share_outputs=True).to_tuple()
+                return [results[i] if i in fixed else out.copy() for i, out in enumerate(outputs)]
 
         return run
 

@@ -91,7 +91,7 @@ def _clarification(clock: Clock, bot: Bot, image: Image.Image, question: str) ->
     for word in ("yes", "no"):
         clock("after a yes or no", chat.say, word)
         chat.undo()
-    clock("after a click anywhere", chat.point, image.width * 0.5, image.height * 0.9)
+    clock("after a click", chat.point, image.width * 0.5, image.height * 0.9)
 
 
 def _features(clock: Clock, bot: Bot, stock: peers.Peer, path: Path, question: str) -> None:
