@@ -23,8 +23,8 @@ from convqa.perception.blip import GRID, Blip, Sight, Written
 from convqa.perception.ops import Array
 from convqa.perception.photo import Photo
 
-KEPT_VIEWS = 12  # about 45 MB each
-KEPT_LOOKS = 2048  # about 40 kB each
+KEPT_VIEWS = 6  # about 45 MB each: a photo and its four regions fit
+KEPT_LOOKS = 512  # about 40 kB each
 DRAFTS = 3  # of A-WCF's answers that the decoder checks in its first pass
 OUTSIDE = -1.5  # the attention bias beyond a pinned region; chosen on `dev`
 RUNNER_UP = 0.05  # the least chance worth naming

@@ -24,7 +24,7 @@ WEAK, WEAK_OVERLAP = 0.4, 0.3  # a box with this share of another's score is par
 THIRD = 0.35  # of the second's prominence, which any further region needs
 ANYTHING = ("object", "person", "animal", "vehicle", "food", "sign")
 CLICK_REACH = 0.15  # around a click on nothing detected, as a share of the shorter side
-KEPT_PHOTOS = 32  # about 1 MB each
+KEPT_PHOTOS = 24  # about 1 MB each
 
 
 def with_article(noun: str) -> str:

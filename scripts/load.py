@@ -50,6 +50,8 @@ def interleaved(bot, url, count=20):
             list(pool.map(lambda c, m: c.predict(m, api_name="/say"), clients, turn))
             for turn in zip(*messages, strict=True)
         ]
+    for client in clients:
+        client.close()
     for memo in (bot.answerer._views, bot.answerer._looks, bot.finder._photos):
         memo._results.clear()
     same = 0
@@ -109,6 +111,7 @@ def interfaces(bot, url):
 
 
 def many(url, count):
+    """Four visitors at a time."""
     with httpx.Client(base_url=f"{url}gradio_api/", timeout=60) as http:
 
         def call(name, value, number):
@@ -119,10 +122,13 @@ def many(url, count):
                 in http.get("queue/data", params={"session_hash": f"chat{number}"}).text
             )
 
-        for number in range(1, count + 1):
+        def visit(number):
             (path,) = http.post("upload", files={"files": ("a.jpg", photo(number))}).json()
             call("new_photo", {"path": path, "meta": {"_type": "gradio.FileData"}}, number)
             call("answer", QUESTION, number)
+            return number
+
+        for number in ThreadPoolExecutor(4).map(visit, range(1, count + 1)):
             if number % 200 == 0 or number == count:
                 disk = sum(f.stat().st_size for f in Path(UPLOADS.name).rglob("*.jpg")) / 1e6
                 memory = psutil.Process().memory_info().rss / 1e9

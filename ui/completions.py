@@ -27,7 +27,7 @@ from convqa.perception.photo import MAX_BYTES, Photo, open_photo
 MODEL = "convqa"
 MAX_BODY = MAX_BYTES * 4 // 3 + 10**6  # the largest photo in base64, and the messages
 MAX_AT_ONCE, MAX_HELD = 32, 3 * MAX_BODY  # requests, and their bytes together
-KEPT_PHOTOS, KEPT_HISTORIES = 32, 256
+KEPT_PHOTOS, KEPT_HISTORIES = 24, 256
 
 
 class Link(BaseModel):

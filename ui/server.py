@@ -1,6 +1,8 @@
 """Starting the page and the HTTP API together."""
 
+import ctypes
 import os
+import platform
 import secrets
 import threading
 import time
@@ -15,11 +17,16 @@ from .handlers import EXAMPLES, HERE
 from .page import SWEEP, build
 from .visitors import Visitors
 
+GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+M_ARENA_MAX = -8  # from malloc.h
+
 
 def start(
     bot: Bot, host: str | None = None, port: int | None = None, api_key: str | None = None
 ) -> gr.Blocks:
     """Serve in the background. With `api_key`, the page too asks for it, as its password."""
+    if GLIBC:  # else each worker thread hoards a heap of its own
+        GLIBC.mallopt(M_ARENA_MAX, 1)
     visitors = Visitors()
     page = build(bot, visitors)
     page.launch(
@@ -43,6 +50,8 @@ def start(
     def sweep() -> None:
         while page.is_running:
             visitors.forget_idle()
+            if GLIBC:
+                GLIBC.malloc_trim(0)
             time.sleep(SWEEP)
 
     threading.Thread(target=sweep, daemon=True).start()

@@ -7,7 +7,7 @@ from cachetools import TTLCache
 
 from convqa import Chat
 
-MAX_CHATS = 128  # about 3 MB each; the longest idle makes room
+MAX_CHATS = 64  # about 3 MB each; the longest idle makes room
 LIFETIME = 3600  # seconds that an idle chat, and any uploaded file, is kept
 
 

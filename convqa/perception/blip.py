@@ -112,10 +112,10 @@ class Blip:
         self._positions = weights.array("vision_model.embeddings.position_embedding")
         self._word_bias = weights.array("text_decoder.cls.predictions.bias")
         self._embeddings = {
-            model: [
-                weights.array(f"{model}.embeddings.{table}_embeddings.weight")
-                for table in ("word", "position")
-            ]
+            model: (
+                weights.table(f"{model}.embeddings.word_embeddings.weight"),
+                weights.array(f"{model}.embeddings.position_embeddings.weight"),
+            )
             for model in (ENCODER, DECODER)
         }
 

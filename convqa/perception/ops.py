@@ -40,6 +40,10 @@ class Weights:
         """A copy, so that the file can be unmapped once the model is built."""
         return self[name].numpy().copy()
 
+    def table(self, name: str) -> Array:
+        """A table of word embeddings, at half the size. Rows go back to fp32 as they are used."""
+        return self[name].half().numpy()
+
     def linear(self, names: Sequence[str]) -> tuple[torch.Tensor, torch.Tensor]:
         """One matrix and bias that compute all the named layers side by side."""
         matrices = [self[f"{name}.weight"].flatten(1) for name in names]

@@ -75,7 +75,7 @@ class Owl:
             np.arange(1),
             np.arange(1, count + 1),
         )
-        self._words = weights.array(f"{TEXT.prefix}.embeddings.token_embedding.weight")
+        self._words = weights.table(f"{TEXT.prefix}.embeddings.token_embedding.weight")
         self._positions = weights.array(f"{TEXT.prefix}.embeddings.position_embedding.weight")
         self._direction = lru_cache(maxsize=4096)(self._embed)
 

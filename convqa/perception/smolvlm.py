@@ -70,7 +70,7 @@ class SmolVlm:
         inputs = [(1, -1, TEXT_WIDTH), angles, angles, (1, 1, -1, -1), (1,), *past]
         self._continue = runtime.compile(_continue, weights, inputs)
         self._positions = weights.array(f"{VISION.prefix}.embeddings.position_embedding.weight")
-        self._words = weights.array("model.text_model.embed_tokens.weight")
+        self._words = weights.table("model.text_model.embed_tokens.weight")
 
     def see(self, image: Image.Image) -> Array:
         """(64, 576): the image as tokens of the language model. It is never tiled."""
@@ -107,7 +107,9 @@ class SmolVlm:
         cos = np.concatenate([np.cos(angles)] * 2, -1)
         sin = np.concatenate([-np.sin(angles), np.sin(angles)], -1)
         bias = visible(np.tile(np.tri(count, start + count, start, dtype=bool), (GROUP, 1)))
-        return self._continue(x[None], cos, sin, bias, np.array([count - 1]), *past)
+        return self._continue(
+            x[None].astype(np.float32), cos, sin, bias, np.array([count - 1]), *past
+        )
 
     def _text(self, text: str) -> Array:
         return self._words[self._tokenizer.encode(text, add_special_tokens=False).ids]

@@ -9,6 +9,8 @@ import sys
 import threading
 from collections.abc import Sequence
 from functools import cache
+from itertools import accumulate, pairwise
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -62,13 +64,22 @@ class TunedRuntime:
                     tensor = ov.Tensor(np.ascontiguousarray(array), shared_memory=array.size > 0)
                     request.set_input_tensor(index, tensor)
                 # Results of a known size are written straight into the arrays that are returned.
-                results = {i: np.empty(shape, np.float32) for i, shape in fixed.items()}
+                results = dict(zip(fixed, _one_block(list(fixed.values())), strict=True))
                 for index, result in results.items():
                     request.set_output_tensor(index, ov.Tensor(result, shared_memory=True))
                 outputs = request.infer(share_outputs=True).to_tuple()
                 return [results[i] if i in fixed else out.copy() for i, out in enumerate(outputs)]
 
         return run
+
+
+def _one_block(shapes: Sequence[Shape]) -> list[Array]:
+    """One large allocation goes back to the system when freed; many small ones fragment the heap."""
+    edges = [0, *accumulate(map(prod, shapes))]
+    block = np.empty(edges[-1], np.float32)
+    return [
+        block[a:b].reshape(shape) for (a, b), shape in zip(pairwise(edges), shapes, strict=True)
+    ]
 
 
 @cache
