@@ -26,7 +26,7 @@ def raw_photo_input(**settings: Any) -> gr.Image:
         path = Path((payload and payload.path) or "").resolve()
         return str(path) if path.is_relative_to(Path(component.GRADIO_CACHE).resolve()) else None
 
-    component.preprocess = uploaded  # type: ignore[method-assign,assignment]
+    component.preprocess = uploaded  # type: ignore[method-assign]
     return component
 
 
