@@ -15,7 +15,7 @@ from convqa.perception.photo import MAX_BYTES
 from .completions import Completions
 from .handlers import EXAMPLES, HERE
 from .page import SWEEP, build
-from .visitors import Visitors
+from .visitors import MAX_CHATS, Visitors
 
 GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 M_ARENA_MAX = -8  # from malloc.h
@@ -41,6 +41,7 @@ def start(
         css_paths=HERE / "style.css",
         footer_links=["api"],
         prevent_thread_lock=True,
+        state_session_capacity=2 * MAX_CHATS,  # Gradio copies the page for each of 10,000
         run_history=False,
         enable_monitoring=False,
         ssr_mode=False,

@@ -103,7 +103,7 @@ def _folded(text: str) -> str:
 
 def _options(kind: type[BaseModel], name: str, expected: Any) -> list[Any]:
     """The values allowed, in the field's own type. A list that is no such value means any of it."""
-    annotation = kind.model_fields[name].annotation
+    annotation: Any = kind.model_fields[name].annotation
     adapter: TypeAdapter[Any] = TypeAdapter(annotation)
 
     def typed(value: Any) -> Any:
