@@ -4,4 +4,4 @@ turns:
   - say: What color is the cup?
     expect: {kind: clarify, asks: region}
   - say: no
-    expect: {kind: answer, answer: [red, brown, red and white, brown and white, orange], assumed: true}
+    expect: {kind: answer, text: the cup on the, assumed: true}

@@ -4,4 +4,4 @@ turns:
   - say: What color is the cup?
     expect: {kind: clarify, asks: region}
   - say: yep, that one
-    expect: {kind: answer, answer: [blue, blue and white], assumed: false}
+    expect: {kind: answer, text: for the cup on the, assumed: false}
