@@ -20,7 +20,7 @@ os.environ["GRADIO_TEMP_DIR"] = UPLOADS.name
 import httpx  # noqa: E402
 import psutil  # noqa: E402
 from convqa_ui import page as layout  # noqa: E402
-from convqa_ui.server import start  # noqa: E402
+from convqa_ui import server  # noqa: E402
 from gradio_client import Client, handle_file  # noqa: E402
 from PIL import Image  # noqa: E402
 from playwright.sync_api import sync_playwright  # noqa: E402
@@ -29,7 +29,7 @@ from convqa import Bot  # noqa: E402
 
 QUESTION, CUPS = next(iter(layout.EXAMPLES.items()))
 THINGS = "dog car tree boat horse clock phone spoon book lamp chair".split()
-layout.SWEEP, layout.LIFETIME = 5, 20  # so that deletion shows within the run
+server.SWEEP, server.LIFETIME = 5, 20  # so that deletion shows within the run
 
 
 def photo(number):
@@ -142,7 +142,7 @@ if __name__ == "__main__":
     bot = Bot.load()
     chat = bot.chat(CUPS)
     chat.say(QUESTION), chat.explain()  # every model is now loaded
-    url = start(bot).local_url
+    url = server.start(bot).local_url
     interfaces(bot, url)
     interleaved(bot, url)
     many(url, min(int(sys.argv[1]) if sys.argv[1:] else 2000, 2500))

@@ -11,7 +11,6 @@ from .endpoints import add_endpoints, raw_photo_input
 from .handlers import EXAMPLES, Handlers, Parts
 from .visitors import LIFETIME, Visitors
 
-SWEEP = 60  # seconds between deletions of old files
 MAX_WAITING = 64
 TITLE = "<h1>convqa</h1><p>Ask about a photo. If your question can be read two ways, I ask which you mean.</p>"
 ON_CLICK = """element.addEventListener('click', (event) => {
@@ -22,7 +21,8 @@ ON_CLICK = """element.addEventListener('click', (event) => {
 
 
 def build(bot: Bot, visitors: Visitors) -> gr.Blocks:
-    page = gr.Blocks(title="convqa", analytics_enabled=False, delete_cache=(SWEEP, LIFETIME))
+    # `delete_cache` empties the files at shutdown; the server sweeps them while it runs.
+    page = gr.Blocks(title="convqa", analytics_enabled=False, delete_cache=(LIFETIME, LIFETIME))
     with page:
         add_endpoints(bot, visitors)  # first, so that the API gets the plain names
         gr.HTML(TITLE, elem_id="title")

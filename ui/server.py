@@ -6,6 +6,8 @@ import platform
 import secrets
 import threading
 import time
+from contextlib import suppress
+from pathlib import Path
 
 import gradio as gr
 
@@ -14,11 +16,24 @@ from convqa.perception.photo import MAX_BYTES
 
 from .completions import Completions
 from .handlers import EXAMPLES, HERE
-from .page import SWEEP, build
-from .visitors import MAX_CHATS, Visitors
+from .page import build
+from .visitors import LIFETIME, MAX_CHATS, Visitors
 
+SWEEP = 60  # seconds between deletions of old chats and files
 GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 M_ARENA_MAX = -8  # from malloc.h
+
+
+def delete_old_files(page: gr.Blocks) -> None:
+    """Gradio's own sweep stops for good if an upload arrives while it runs."""
+    for known in page.temp_file_sets:
+        for name in known.copy():
+            path = Path(name)
+            with suppress(OSError):
+                if not path.exists() or time.time() - path.stat().st_mtime > LIFETIME:
+                    known.discard(name)
+                    path.unlink(missing_ok=True)
+                    path.parent.rmdir()
 
 
 def start(
@@ -51,6 +66,7 @@ def start(
     def sweep() -> None:
         while page.is_running:
             visitors.forget_idle()
+            delete_old_files(page)
             if GLIBC:
                 GLIBC.malloc_trim(0)
             time.sleep(SWEEP)

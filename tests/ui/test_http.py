@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from importlib.metadata import version
+from types import SimpleNamespace
 
 import httpx
 import openai
@@ -14,6 +15,7 @@ from gradio_client.exceptions import AppError
 from huggingface_hub import SpaceCard
 
 from convqa import playback
+from ui.server import delete_old_files
 from ui.space import front_matter, write_space
 
 QUESTION = "What color is the cup?"
@@ -108,6 +110,14 @@ def test_links_paths_and_bad_photos_are_refused(url, cat, stream):
 def test_a_request_past_a_limit_is_refused(url, monkeypatch, limit, status):
     monkeypatch.setattr(f"ui.completions.{limit}", 0)
     assert httpx.post(f"{url}v1/chat/completions", json={"messages": []}).status_code == status
+
+
+def test_old_uploads_are_deleted_and_new_ones_kept(tmp_path):
+    old, new = tmp_path / "old.jpg", tmp_path / "new.jpg"
+    old.touch(), new.touch(), os.utime(old, (0, 0))
+    page = SimpleNamespace(temp_file_sets=[{str(old), str(new)}])
+    delete_old_files(page)
+    assert (list(tmp_path.iterdir()), page.temp_file_sets) == ([new], [{str(new)}])
 
 
 def test_it_binds_to_loopback(url):
