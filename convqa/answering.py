@@ -1,15 +1,17 @@
-"""One question about one view of a photo: BLIP reads it, A-WCF answers, the decoder stands by."""
+"""Questions about views of a photo: BLIP reads them, A-WCF answers, the decoder stands by."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
 from scipy.special import entr
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
-from convqa.answers import spelt
+from convqa.answers import Written, spelt
 from convqa.awcf.context import ImageFeatures
 from convqa.awcf.gate import Judge
 from convqa.awcf.grid import POOL, coverage, pooled
@@ -19,15 +21,17 @@ from convqa.dialogue.reading import Answer
 from convqa.evidence import AnswerEvidence, logit
 from convqa.geometry import WHOLE, Box
 from convqa.memo import Memo, once
-from convqa.perception.blip import GRID, Blip, Sight, Written
+from convqa.perception.blip import GRID, Blip, Sight
 from convqa.perception.ops import Array
 from convqa.perception.photo import Photo
 
-KEPT_VIEWS = 6  # about 45 MB each: a photo and its four regions fit
+KEPT_PATCHES = 2900  # about 80 kB each: a photo, the glances at its regions and two close looks
 KEPT_LOOKS = 512  # about 40 kB each
 DRAFTS = 3  # of A-WCF's answers that the decoder checks in its first pass
 OUTSIDE = -1.5  # the attention bias beyond a pinned region; chosen on `dev`
 RUNNER_UP = 0.05  # the least chance worth naming
+
+Seen = tuple[Sight, ImageFeatures]
 
 
 @contextmanager
@@ -51,9 +55,9 @@ class View:
     pin: Box | None = None
 
     def bias(self, n: int) -> Array:
-        """(1, n·n): 0 for cells at least half inside the pin, down to OUTSIDE for those beyond it."""
+        """(n·n,): 0 for cells at least half inside the pin, down to OUTSIDE for those beyond it."""
         inside = coverage(self.pin.within(self.frame) if self.pin else WHOLE, n)
-        return np.asarray(OUTSIDE * (1 - np.minimum(2 * inside, 1))[None])
+        return np.asarray(OUTSIDE * (1 - np.minimum(2 * inside, 1)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +67,10 @@ class Look:
     understood: Understanding
     chances: Tensor  # A-WCF's softmax at the learned γ5
     written: Callable[[], Written]  # the decoder's answer, made on first need
+
+
+def _nth(write: Callable[[], list[Written]], place: int) -> Written:
+    return write()[place]
 
 
 def answer_evidence(
@@ -80,7 +88,8 @@ def answer_evidence(
 
 
 class Answerer:
-    """Each reading runs by itself, so nothing beside it can change its rounding or its answer."""
+    """What is read together is rounded together, so it is remembered together. A caller always
+    groups the same things, and nothing that was asked before or by others can change an answer."""
 
     def __init__(self, blip: Blip, awcf: AWCF, right: Judge, settings: Settings) -> None:
         self.blip = blip
@@ -89,35 +98,55 @@ class Answerer:
         self._right = right
         self._sure = settings.thresholds.sure
         self._index = {answer: index for index, answer in enumerate(self.answers)}
-        self._views = Memo[tuple[Sight, ImageFeatures]](KEPT_VIEWS)
-        self._looks = Memo[Look](KEPT_LOOKS)
+        self._counts = np.array([int(a) if a.isdecimal() else -1 for a in self.answers])
+        self._views = Memo[Seen](KEPT_PATCHES, lambda seen: seen[0].tokens[..., 0].size)
+        self._looks = Memo[list[list[Look]]](KEPT_LOOKS, lambda looks: sum(map(len, looks)))
 
-    def see(self, photo: Photo, frame: Box = WHOLE) -> tuple[Sight, ImageFeatures]:
-        def encode() -> tuple[Sight, ImageFeatures]:
-            sight = self.blip.see(photo.crop(frame))
+    def forget(self) -> None:
+        self._views.clear()
+        self._looks.clear()
+
+    def see(self, photo: Photo, frames: tuple[Box, ...] = (WHOLE,), grid: int = GRID) -> Seen:
+        def encode() -> Seen:
+            sight = self.blip.see(*map(photo.crop, frames), grid=grid)
             with _quietly():
-                return sight, self.awcf.see(torch.from_numpy(pooled(sight.tokens[1:]))[None])
+                return sight, self.awcf.see(torch.from_numpy(pooled(sight.tokens[:, 1:])))
 
-        return self._views.get((photo.key, frame), encode)
+        return self._views.get((photo.key, frames, grid), encode)
 
     def look(self, photo: Photo, question: str, view: View) -> Look:
-        tokens = self.blip.tokenize(question)
-        if known := self._looks.known((photo.key, tokens, view)):
+        return self.looks(photo, [question], [view])[0][0]
+
+    def looks(
+        self, photo: Photo, questions: Sequence[str], views: Sequence[View], grid: int = GRID
+    ) -> list[list[Look]]:
+        """For each question, its look at each view, all in one pass."""
+        tokens = tuple(map(self.blip.tokenize, questions))
+        if known := self._looks.known(key := (photo.key, tokens, tuple(views), grid)):
             return known
-        sight, image = self.see(photo, view.frame)
-        (states,) = self.blip.read(sight, [tokens], view.pin and view.bias(GRID))
+        sight, image = self.see(photo, tuple(view.frame for view in views), grid)
+        states = self.blip.read(sight, tokens, np.stack([view.bias(grid) for view in views]))
+        rows = [torch.from_numpy(row) for each in states for row in each]
+        bias = torch.from_numpy(np.stack([view.bias(grid // POOL) for view in views] * len(tokens)))
         with _quietly():
-            heard = self.awcf.hear(torch.from_numpy(states)[None], torch.tensor([len(states)]))
-            bias = torch.from_numpy(view.bias(GRID // POOL)) if view.pin else 0
+            heard = self.awcf.hear(pad_sequence(rows, True), torch.tensor(list(map(len, rows))))
+            image = ImageFeatures._make(torch.cat([part] * len(tokens)) for part in image)
             understood = self.awcf.understand(image, heard, bias)
             chances = self._chances(understood, float(self.awcf.gamma5()))
-        drafts = [self.answers[index] for index in chances.topk(DRAFTS).indices]
-        look = Look(understood, chances, once(lambda: self.blip.write([states], [drafts])[0]))
-        return self._looks.keep((photo.key, tokens, view), look)
+        drafts = [[self.answers[i] for i in row] for row in chances.topk(DRAFTS).indices.tolist()]
+        looks = []
+        for index, each in enumerate(states):
+            own = range(index * len(views), (index + 1) * len(views))
+            write = once(partial(self.blip.write, list(each), [drafts[row] for row in own]))
+            looks.append([
+                Look(understood.row(row), chances[row], partial(_nth, write, place))
+                for place, row in enumerate(own)
+            ])  # fmt: skip
+        return self._looks.keep(key, looks)
 
     def answer(self, look: Look, gamma5: float | None = None) -> Answer:
         """At the learned γ5 unless given one."""
-        chances = look.chances if gamma5 is None else self._chances(look.understood, gamma5)
+        chances = look.chances if gamma5 is None else self._chances(look.understood, gamma5)[0]
         text, evidence = self.decide(chances, look.written)
         confidence = self._right.chance(evidence)
         # What is left of the confidence is shared as A-WCF shares what is left of its softmax.
@@ -140,6 +169,11 @@ class Answerer:
         yes, no = (float(look.chances[self._index[word]]) for word in ("yes", "no"))
         return logit(yes / (yes + no + 1e-12))
 
+    def count_logits(self, look: Look) -> tuple[float, float]:
+        """Of none, and of several."""
+        chances = look.chances.numpy()
+        return logit(chances[self._counts == 0].sum()), logit(chances[self._counts > 1].sum())
+
     def word_weights(self, look: Look, question: str) -> tuple[tuple[str, float], ...]:
         """β, summed over the pieces of each word."""
         encoding = self.blip.tokenizer.encode(question)
@@ -154,5 +188,5 @@ class Answerer:
 
     @_quietly()
     def _chances(self, understood: Understanding, gamma5: float) -> Tensor:
-        chances: Tensor = self.awcf(understood, gamma5)[0].softmax(-1)
+        chances: Tensor = self.awcf(understood, gamma5).softmax(-1)
         return chances

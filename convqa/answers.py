@@ -1,12 +1,19 @@
 """Short answers in one spelling, by the rules of the official VQA evaluation."""
 
 import re
+from dataclasses import dataclass
 
 NUMBERS = {"none": "0"} | {
     word: str(number)
     for number, word in enumerate("zero one two three four five six seven eight nine ten".split())
 }
 ARTICLES = {"a", "an", "the"}
+
+
+@dataclass(frozen=True)
+class Written:
+    text: str
+    probability: float  # of all its tokens, as the model that wrote it has it
 
 
 def normalised(answer: str) -> str:

@@ -10,7 +10,6 @@ from convqa.awcf.model import AWCF
 from convqa.chat import Chat, checked_threshold
 from convqa.checkpoint import SHIPPED, Checkpoint
 from convqa.dialogue.spelling import Speller
-from convqa.evidence import Judges
 from convqa.explain.teller import Teller
 from convqa.perception.blip import Blip
 from convqa.perception.ops import Runtime
@@ -42,7 +41,7 @@ class Bot:
         self.threshold = checked_threshold(
             self.settings.thresholds.ask if threshold is None else threshold
         )
-        self.judges = checkpoint.load("judges", Judges())
+        self.judges = checkpoint.judges()
         awcf = checkpoint.load("awcf", AWCF(self.settings.awcf))
         self.answerer = Answerer(Blip(runtime), awcf, self.judges.right, self.settings)
         self.finder = Finder(runtime)
@@ -65,6 +64,12 @@ class Bot:
         """A new conversation. With `asks` off, it lists the readings instead of asking."""
         opened = photo if photo is None or isinstance(photo, Photo) else open_photo(photo)
         return Chat(self, opened, self.threshold, asks)
+
+    def forget(self) -> None:
+        """Drop every photo and reading kept in memory. They are made again on need."""
+        self.answerer.forget()
+        self.finder.forget()
+        self.teller.forget()
 
     def reader(self, photo: Photo) -> PhotoReader:
         absent = self.settings.thresholds.absent

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal, TypeVar
 
+import torch.nn.functional as F  # noqa: N812
 from pydantic import BaseModel, ValidationError
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
@@ -11,6 +12,7 @@ from torch import Tensor, nn
 
 from convqa.awcf.model import Config
 from convqa.errors import ModelError
+from convqa.evidence import Judges
 
 # Inside the package once installed, and beside it in a checkout.
 SHIPPED = next(
@@ -20,7 +22,7 @@ Module = TypeVar("Module", bound=nn.Module)
 
 
 class Thresholds(BaseModel, frozen=True, extra="forbid"):
-    """`convqa train` chooses each on `dev`. The defaults stand where the data cannot."""
+    """`convqa train` chooses each. The defaults stand where the data cannot."""
 
     sure: float = 0.8  # above this A-WCF answers without the decoder
     ask: float = 0.5  # Tr
@@ -28,12 +30,25 @@ class Thresholds(BaseModel, frozen=True, extra="forbid"):
 
 
 class Settings(BaseModel, frozen=True, extra="forbid"):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     awcf: Config
     thresholds: Thresholds = Thresholds()
     answers: tuple[str, ...]  # A-WCF's classes
     attribute_words: tuple[str, ...] = ()  # the word predictor's classes
     usual_words: tuple[str, ...] = ()  # for the speller, commonest first
+
+
+def _judges_of_format_1(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+    """Its region judge had two more inputs, which now stand at their means. Inputs that it and
+    the premise judge did not have get no weight."""
+    for judge, kept, added in (
+        ("gate.region", [*range(6), *range(8, 14)], 1),
+        ("absent", [*range(4)], 5),
+    ):
+        for part in ("mean", "spread", "straight.weight", "bent.0.weight"):
+            name = f"{judge}.{part}"
+            tensors[name] = F.pad(tensors[name][..., kept], (0, added), value=part == "spread")
+    return tensors
 
 
 class Checkpoint:
@@ -58,6 +73,13 @@ class Checkpoint:
     def load(self, part: str, module: Module) -> Module:
         module.load_state_dict(self.tensors(part))
         return module.eval().requires_grad_(False)
+
+    def judges(self) -> Judges:
+        tensors, judges = self.tensors("judges"), Judges()
+        judges.load_state_dict(
+            _judges_of_format_1(tensors) if self.settings().format == 1 else tensors
+        )
+        return judges.eval().requires_grad_(False)
 
     def save(self, part: str, tensors: Mapping[str, Tensor]) -> None:
         """In half precision, which keeps each file under the 10 MB that a Space takes."""

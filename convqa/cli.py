@@ -74,7 +74,7 @@ def run(
     for path in paths:
         if record:
             playback.record(bot, path)
-        failure = playback.check(bot, path)
+        failure = "" if record else playback.check(bot, path)
         print(f"FAIL {path}\n{failure}" if failure else f"ok   {path}")
         failed += bool(failure)
     print(f"{len(paths) - failed} passed, {failed} failed")

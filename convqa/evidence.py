@@ -16,7 +16,7 @@ def logit(chance: float) -> float:
 
 
 class RegionEvidence(NamedTuple):
-    """The likeliest region, against the likeliest one that gives another answer."""
+    """The likeliest region, against one that gives another answer."""
 
     detected: float  # the detector's logit
     rival_detected: float
@@ -24,14 +24,13 @@ class RegionEvidence(NamedTuple):
     rival_area: float
     attention: float  # logarithms of α12 inside each
     rival_attention: float
-    confirmed: float  # the logit of yes to "is there a …?" in each one's view
-    rival_confirmed: float
     confidence: float
     rival_confidence: float
     distance: float  # between their answer distributions
     shared_words: float  # of their answers
     overlap: float
     unpinned_confidence: float
+    several: float  # the logit of 2 or more to "how many … are there?"
 
 
 class PhraseEvidence(NamedTuple):
@@ -45,6 +44,11 @@ class PremiseEvidence(NamedTuple):
     present: float  # the logit of yes to "is there a …?"
     visible: float  # and to "can you see the …?"
     confidence: float
+    pictured: float  # the logit of yes to "is this a photo of a …?"
+    zero: float  # and of 0 to "how many … are there?"
+    area: float  # of the detector's best box, as a logarithm
+    anything_there: float  # the detector's logit for anything at all in that box
+    anything: float  # and in any box
 
 
 class AnswerEvidence(NamedTuple):

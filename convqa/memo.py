@@ -10,10 +10,13 @@ T = TypeVar("T")
 
 
 class Memo(Generic[T]):
-    """Keeps the last `size` results. Work is done one job at a time, so none is done twice."""
+    """Keeps the last results, up to `size` in number or in `weight`.
 
-    def __init__(self, size: int) -> None:
-        self._results: LRUCache[Hashable, T] = LRUCache(size)
+    Work is done one job at a time, so none is done twice.
+    """
+
+    def __init__(self, size: int, weight: Callable[[T], int] | None = None) -> None:
+        self._results: LRUCache[Hashable, T] = LRUCache(size, weight)
         self._lookup = threading.Lock()
         self._work = threading.Lock()
 
@@ -32,6 +35,10 @@ class Memo(Generic[T]):
         with self._lookup:
             self._results[key] = result
         return result
+
+    def clear(self) -> None:
+        with self._lookup:
+            self._results.clear()
 
 
 def once(load: Callable[[], T]) -> Callable[[], T]:

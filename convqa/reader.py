@@ -9,20 +9,39 @@ import torch
 from convqa.answering import Answerer, Look, View
 from convqa.awcf.grid import coverage
 from convqa.dialogue.question import Question
-from convqa.dialogue.reading import Point, Reading, Stress, Survey
+from convqa.dialogue.reading import Answer, Point, Reading, Stress, Survey
+from convqa.dialogue.tagging import plural
 from convqa.evidence import Judges, PhraseEvidence, PremiseEvidence, RegionEvidence, logit
 from convqa.geometry import Box
 from convqa.perception.photo import Photo
-from convqa.regions import Finder, frame, with_article
+from convqa.regions import MAX_REGIONS, Finder, frame, with_article
 
 ATTENTION_POWER = 0.25  # α12 settles on one thing, so it only nudges the order of candidates
 # Both chosen on `dev`'s referring expressions.
 DETECTOR_WEIGHT = 1.0  # of the detector's opinion of a description, beside BLIP's
 STANDS_OUT = 0.5  # the lead in logits that settles which region is described
+PLAINLY_THERE = 0.27  # a detector's score that 98% of absent things fall below
+# Patches along the side of a glance. On `dev`, colours need few; what a thing does needs more.
+GLANCE_AT_SCENE, GLANCE_AT_LOOKS, GLANCE_AT_MANY = 16, 12, 10
+
+Readings = dict[Point, tuple[Look, Answer]]  # the likeliest first
 
 
 def _distance(a: Look, b: Look) -> float:
     return float((a.chances - b.chances).abs().sum() / 2)
+
+
+def phrase_evidence(readings: Readings) -> list[PhraseEvidence]:
+    """Empty when the phrases give the same answer."""
+    phrases = [each for point, each in readings.items() if isinstance(point, str)]
+    if len({answer.text for _, answer in phrases}) < 2:
+        return []
+    (look, answer), (rival_look, rival) = phrases
+    return [PhraseEvidence(answer.confidence, rival.confidence, _distance(look, rival_look))]
+
+
+def _how_many(noun: str) -> str:
+    return f"how many {plural(noun)} are there?"
 
 
 @dataclass(frozen=True)
@@ -37,30 +56,29 @@ class PhotoReader:
     def size(self) -> tuple[int, int]:
         return self.photo.size
 
+    def prepare(self) -> None:
+        self.answerer.see(self.photo)
+        self.finder.see(self.photo)
+
     def survey(self, question: Question) -> Survey:
         noun = question.subject.noun if question.subject else ""
         found = self.finder.find(self.photo, noun) if noun else {}
-        whole = self.look(question, Stress())
-        ranked = sorted(
-            found, key=lambda b: -found[b] * self._attention(whole, b) ** ATTENTION_POWER
-        )
+        ranked = list(found)
+        if len(ranked) > 1:
+            whole = self.look(question, Stress())
+            ranked.sort(key=lambda b: -found[b] * self._attention(whole, b) ** ATTENTION_POWER)
         premise = self.premise_evidence(question)
         return Survey(
             tuple(ranked), bool(premise and self.judges.absent.chance(premise) > self.absent_above)
         )
 
     def weigh(self, question: Question, stress: Stress, points: Sequence[Point]) -> Reading:
-        boxes = [point for point in points if isinstance(point, Box)]
-        phrases = [point for point in points if isinstance(point, str)]
-        rivals = {**self._under(question, stress, boxes), **self._under(question, stress, phrases)}
+        readings = self.readings(question, stress, points)
+        regions = self.region_evidence(question, stress, readings)
         with torch.inference_mode():
-            gate = self.judges.gate(
-                self.region_evidence(question, stress, boxes),
-                self.phrase_evidence(question, stress, phrases),
-            )
+            gate = self.judges.gate(regions, phrase_evidence(readings))
         reading = self.read(question, stress, float(self.answerer.awcf.gamma5(gate)))
-        answers = tuple((point, self.answerer.answer(look)) for point, look in rivals.items())
-        return replace(reading, rivals=answers)
+        return replace(reading, rivals=tuple((p, answer) for p, (_, answer) in readings.items()))
 
     def read(self, question: Question, stress: Stress, gamma5: float | None = None) -> Reading:
         look = self.look(question, stress)
@@ -76,14 +94,14 @@ class PhotoReader:
         )
 
     def choose(self, description: str, boxes: Sequence[Box]) -> Box | None:
-        fits = {box: self.fit(description, box, boxes) for box in boxes}
+        seen = self._glances(f"is this {with_article(description)}?", boxes, close=True)
+        fits = {
+            box: self.answerer.yes_logit(look)
+            + DETECTOR_WEIGHT * logit(self.finder.match(self.photo, description, box))
+            for box, look in seen.items()
+        }
         best, *others = sorted(fits, key=lambda box: -fits[box])
         return best if not others or fits[best] - fits[others[0]] > STANDS_OUT else None
-
-    def fit(self, description: str, box: Box, among: Sequence[Box]) -> float:
-        close = View(frame(box, among, self.size, close=True), box)
-        seen = self._yes(f"is this {with_article(description)}?", close)
-        return seen + DETECTOR_WEIGHT * logit(self.finder.match(self.photo, description, box))
 
     def locate(self, x: float, y: float, noun: str) -> Box:
         return self.finder.at(self.photo, x, y, noun)
@@ -98,60 +116,81 @@ class PhotoReader:
         return self.answerer.look(self.photo, text, self.view(question, stress))
 
     def premise_evidence(self, question: Question) -> PremiseEvidence | None:
+        """None when there is nothing to doubt."""
         if not (noun := question.assumes):
             return None
+        scores = self.finder.scores(self.photo, noun)
+        if scores[best := scores.argmax()] > PLAINLY_THERE:
+            return None
+        one, things = with_article(noun), self.finder.things(self.photo)
+        checks = (f"is there {one}?", f"can you see the {noun}?", f"is this a photo of {one}?")
+        *seen, (count,) = self.answerer.looks(self.photo, [*checks, _how_many(noun)], [View()])
+        present, visible, pictured = (self.answerer.yes_logit(look) for (look,) in seen)
         return PremiseEvidence(
-            logit(float(self.finder.scores(self.photo, noun).max())),
-            self._present(noun, View()),
-            self._yes(f"can you see the {noun}?", View()),
-            float(self.look(question, Stress()).chances.max()),
+            detected=logit(scores[best]),
+            present=present,
+            visible=visible,
+            confidence=float(self.look(question, Stress()).chances.max()),
+            pictured=pictured,
+            zero=self.answerer.count_logits(count)[0],
+            area=log(Box(*self.finder.see(self.photo).boxes[best]).area + 1e-4),
+            anything_there=logit(things[best]),
+            anything=logit(things.max()),
         )
 
     def region_evidence(
-        self, question: Question, stress: Stress, boxes: Sequence[Box]
-    ) -> RegionEvidence | None:
-        """None when every region gives the same answer."""
-        looks = self._under(question, stress, boxes)
-        answers = {box: self.answerer.answer(look) for box, look in looks.items()}
-        rival = next((b for b in boxes[1:] if answers[b].text != answers[boxes[0]].text), None)
-        if rival is None or question.subject is None:
-            return None
-        noun, pair = question.subject.noun, (boxes[0], rival)
-        whole = self.look(question, replace(stress, box=None))
-        own, other = (set(answers[box].text.split()) - {"and"} for box in pair)
-        return RegionEvidence._make([
-            *(logit(self.finder.match(self.photo, noun, box)) for box in pair),
-            *(log(box.area + 1e-4) for box in pair),
-            *(log(self._attention(whole, box) + 1e-3) for box in pair),
-            *(self._present(noun, self.view(question, stress.on(box))) for box in pair),
-            *(answers[box].confidence for box in pair),
-            _distance(*(looks[box] for box in pair)),
-            len(own & other) / max(len(own | other), 1),
-            boxes[0].iou(rival),
-            self.answerer.answer(whole).confidence,
-        ])  # fmt: skip
+        self, question: Question, stress: Stress, readings: Readings
+    ) -> list[RegionEvidence]:
+        """On each region whose answer differs from the likeliest one's."""
+        boxes = [point for point in readings if isinstance(point, Box)]
+        rivals = [box for box in boxes if readings[box][1].text != readings[boxes[0]][1].text]
+        if not rivals or question.subject is None:
+            return []
+        noun, whole = question.subject.noun, self.look(question, replace(stress, box=None))
+        unpinned = self.answerer.answer(whole)
+        _, several = self.answerer.count_logits(
+            self.answerer.look(self.photo, _how_many(noun), View())
+        )
 
-    def phrase_evidence(
-        self, question: Question, stress: Stress, phrases: Sequence[str]
-    ) -> PhraseEvidence | None:
-        """None when every phrase gives the same answer."""
-        looks = list(self._under(question, stress, phrases).values())
-        answers = [self.answerer.answer(look) for look in looks]
-        if len({answer.text for answer in answers}) < 2:
-            return None
-        return PhraseEvidence(answers[0].confidence, answers[1].confidence, _distance(*looks))
+        def evidence(*pair: Box) -> RegionEvidence:
+            looks, answers = zip(*(readings[box] for box in pair), strict=True)
+            own, other = (set(answer.text.split()) - {"and"} for answer in answers)
+            return RegionEvidence._make([
+                *(logit(self.finder.match(self.photo, noun, box)) for box in pair),
+                *(log(box.area + 1e-4) for box in pair),
+                *(log(self._attention(whole, box) + 1e-3) for box in pair),
+                *(answer.confidence for answer in answers),
+                _distance(*looks),
+                len(own & other) / max(len(own | other), 1),
+                Box.iou(*pair),
+                unpinned.confidence,
+                several,
+            ])  # fmt: skip
 
-    def _under(
-        self, question: Question, stress: Stress, points: Sequence[Point]
-    ) -> dict[Point, Look]:
-        """A lone candidate has no rival, so it is not read."""
-        return {p: self.look(question, stress.on(p)) for p in points} if len(points) > 1 else {}
+        return [evidence(boxes[0], rival) for rival in rivals]
 
-    def _yes(self, text: str, view: View) -> float:
-        return self.answerer.yes_logit(self.answerer.look(self.photo, text, view))
+    def readings(self, question: Question, stress: Stress, points: Sequence[Point]) -> Readings:
+        """Under each of `points` that has a rival. Regions get a glance, and phrases a look."""
+        boxes = [point for point in points if isinstance(point, Box)]
+        phrases = [point for point in points if isinstance(point, str)]
+        looks: dict[Point, Look] = {}
+        if len(boxes) > 1:
+            text = question.worded(stress.phrase, pinned=True)
+            glances = self._glances(text, stress.among, question.is_about_looks)
+            looks |= {box: glances[box] for box in boxes}
+        if len(phrases) > 1:
+            looks |= {phrase: self.look(question, stress.on(phrase)) for phrase in phrases}
+        return {point: (look, self.answerer.answer(look)) for point, look in looks.items()}
 
-    def _present(self, noun: str, view: View) -> float:
-        return self._yes(f"is there {with_article(noun)}?", view)
+    def _glances(self, text: str, boxes: Sequence[Box], close: bool) -> dict[Box, Look]:
+        """All the regions at once, each on a small grid."""
+        boxes = sorted(boxes)  # in any order, the same regions are encoded once
+        views = [View(frame(box, boxes, self.size, close), box) for box in boxes]
+        near = GLANCE_AT_LOOKS if len(boxes) < MAX_REGIONS else GLANCE_AT_MANY
+        (looks,) = self.answerer.looks(
+            self.photo, [text], views, near if close else GLANCE_AT_SCENE
+        )
+        return dict(zip(boxes, looks, strict=True))
 
     def _attention(self, look: Look, box: Box) -> float:
         alpha = look.understood.alpha[0].numpy()

@@ -54,11 +54,18 @@ class Finder:
         self._owl = once(lambda: Owl(runtime))
         self._photos = Memo[Proposals](KEPT_PHOTOS)
 
+    def forget(self) -> None:
+        self._photos.clear()
+
     def see(self, photo: Photo) -> Proposals:
         return self._photos.get(photo.key, lambda: self._owl().see(photo.image))
 
     def scores(self, photo: Photo, noun: str) -> Array:
         return self._owl().score(self.see(photo), with_article(noun))
+
+    def things(self, photo: Photo) -> Array:
+        """Each box's score for being anything at all."""
+        return np.asarray(np.max([self.scores(photo, noun) for noun in ANYTHING], 0))
 
     def find(self, photo: Photo, noun: str) -> dict[Box, float]:
         """Distinct things that `noun` names, with their prominence, the greatest first."""
@@ -93,8 +100,8 @@ class Finder:
         """The named thing at a point, or else anything there, or else a square around it."""
         boxes = self.see(photo).boxes
         holds = ((boxes[:, :2] <= (x, y)) & (boxes[:, 2:] >= (x, y))).all(1)
-        for nouns in filter(all, ((noun,), ANYTHING)):
-            scores = np.max([self.scores(photo, each) for each in nouns], 0) * holds
+        for each in (self.scores(photo, noun) if noun else 0, self.things(photo)):
+            scores = each * holds
             if scores.max() > 2 * LEAST_SCORE:
                 return Box(*boxes[scores.argmax()].tolist())
         reach = CLICK_REACH * min(photo.size)

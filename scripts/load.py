@@ -52,8 +52,7 @@ def interleaved(bot, url, count=20):
         ]
     for client in clients:
         client.close()
-    for memo in (bot.answerer._views, bot.answerer._looks, bot.finder._photos):
-        memo._results.clear()
+    bot.forget()
     same = 0
     for number, together in enumerate(zip(*rounds, strict=True)):
         chat = bot.chat(photo(number))

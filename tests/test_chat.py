@@ -111,8 +111,7 @@ def test_visitors_side_by_side_and_after_eviction_get_the_same(bot, cups, people
 
     photos = [cups, people, cat] * 2
     alone = [talk(photo) for photo in photos]
-    for memo in (bot.answerer._views, bot.answerer._looks, bot.finder._photos):
-        memo._results.clear()
+    bot.forget()
     with ThreadPoolExecutor(6) as pool:
         assert list(pool.map(talk, photos)) == alone
 

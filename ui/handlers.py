@@ -65,7 +65,7 @@ def _options(reply: Reply | None) -> list[dict[str, str]]:
     if reply is None or reply.kind == "notice" or reply.source == "smolvlm":
         return []
     each = [
-        {"label": f"{c.number}. {c.name}: {c.answer}", "value": str(c.number)}
+        {"label": f"{c.number}. {wording.reading(c)}", "value": str(c.number)}
         for c in reply.candidates
     ]
     return [{"value": "Yes"}, {"value": "No"}, *each] if reply.asks else each or [{"value": "Why?"}]

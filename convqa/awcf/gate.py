@@ -48,10 +48,11 @@ class Gate(nn.Module):
         self.region = Judge(region_inputs)
         self.phrase = Judge(phrase_inputs)
 
-    def forward(self, region: Evidence | None, phrase: Evidence | None) -> Tensor:
-        """What to add to γ5's logit. A side without evidence has no readings that differ."""
+    def forward(self, regions: Sequence[Evidence], phrases: Sequence[Evidence]) -> Tensor:
+        """What to add to γ5's logit. Each side has evidence on every rival that gives another
+        answer, and is as open as the strongest of them makes it."""
         to_region, to_phrase = (
-            torch.zeros(()) if evidence is None else pull(judge(torch.tensor(evidence)))
-            for judge, evidence in ((self.region, region), (self.phrase, phrase))
+            pull(judge(torch.tensor(rivals)).amax()) if rivals else torch.zeros(())
+            for judge, rivals in ((self.region, regions), (self.phrase, phrases))
         )
         return to_phrase if to_phrase > to_region else -to_region

@@ -12,9 +12,9 @@ POOL = 2  # patches along each side of a cell: 24 x 24 patches make 12 x 12 cell
 
 
 def pooled(patches: NDArray[Any]) -> NDArray[Any]:
-    """(patches, D), row by row -> (n, n, D)"""
-    n = isqrt(len(patches)) // POOL
-    return np.asarray(patches.reshape(n, POOL, n, POOL, -1).mean((1, 3)))
+    """(B, patches, D), row by row -> (B, n, n, D)"""
+    n = isqrt(patches.shape[1]) // POOL
+    return np.asarray(patches.reshape(len(patches), n, POOL, n, POOL, -1).mean((2, 4)))
 
 
 def coverage(box: Box, n: int) -> NDArray[np.float32]:

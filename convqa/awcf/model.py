@@ -24,6 +24,11 @@ class Understanding(NamedTuple):
     alpha: Tensor  # α12, (B, n·n)
     image: Tensor  # G^I, (B, k)
 
+    def row(self, index: int) -> "Understanding":
+        """As a batch of one."""
+        question = QuestionFeatures._make(part[index, None] for part in self.question)
+        return Understanding(question, self.alpha[index, None], self.image[index, None])
+
 
 def convolve(a: Tensor, b: Tensor) -> Tensor:
     """Eq 10: circular convolution along the last axis."""

@@ -36,6 +36,7 @@ class Intent:
     text: str = ""  # the question, description, number or correction
 
 
+REQUESTS = (Act.QUESTION, Act.DESCRIBE, Act.READ, Act.WHAT_ABOUT)
 YES = (
     r"y|ye[sa]*h?|ya|yah|yu+p|yep+|aye|sure|ok(ay)?|k|correct|exactly|indeed|absolutely|definitely|"
     r"certainly|of course|precisely|affirmative|true|bingo|uh huh|mhm|i do|i did|i am|it is|"
@@ -165,7 +166,7 @@ def _without_opening(message: str) -> str:
     return re.sub(rf"^(\W*\b(and|ok|okay|no|yes|{FILLER})\b)*\W*", "", message, flags=re.IGNORECASE)
 
 
-def split(message: str) -> list[str]:
+def split(message: str) -> list[Intent]:
     """The requests in one message: "Hi! What is it, and is it red?" holds two."""
     start = rf"(?=(?:{QUESTION_START})\b)"
     wh = r"(?=(?:what|where|who|why|how)\b|(?:is|are|does|do) (?:it|he|she|they|the|there|this)\b)"
@@ -173,10 +174,5 @@ def split(message: str) -> list[str]:
         rf"(?<=\?)\s*(?=\w)|(?<=[.!\n])\s*{start}|,? and {wh}", message, flags=re.IGNORECASE
     )
     greeting = r"^\W*(hi|hello|hey)\b\W*" + start
-    parts = [re.sub(greeting, "", part, flags=re.IGNORECASE).strip() for part in parts]
-    requests = [
-        p
-        for p in parts
-        if interpret(p).act in (Act.QUESTION, Act.DESCRIBE, Act.READ, Act.WHAT_ABOUT)
-    ]
-    return requests or [message]
+    found = [interpret(re.sub(greeting, "", part, flags=re.IGNORECASE).strip()) for part in parts]
+    return [intent for intent in found if intent.act in REQUESTS] or [interpret(message)]

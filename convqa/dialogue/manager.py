@@ -117,7 +117,7 @@ class Manager:
         assert topic.asking is not None
         offered = candidates(topic, reading, topic.asking, self.reader.size)
         each = tuple(offered.values())
-        return topic, reply(
+        return replace(topic, offered=reading.rivals), reply(
             topic,
             reading,
             self.reader.size,
@@ -128,7 +128,11 @@ class Manager:
         )
 
     def _list(self, topic: Topic, reading: Reading, like: Point) -> Turn:
+        """These answers are final, so each gets the close look that a pinned one would."""
         topic = replace(topic, asking=None, trace=(*topic.trace, step("unsettled", reading)))
+        rivals = (point for point, _ in reading.rivals if point in topic.numbered(like))
+        closer = ((p, self.reader.read(topic.question, topic.stress.on(p)).answer) for p in rivals)
+        reading = replace(reading, rivals=tuple(closer))
         each = tuple(candidates(topic, reading, like, self.reader.size).values())
         text = wording.depends(each)
         return topic, reply(topic, reading, self.reader.size, text=text, candidates=each)

@@ -36,7 +36,7 @@ class Answer:
 class Reading:
     answer: Answer
     gamma5: float  # the one that Eq 9 gave this answer with
-    rivals: tuple[tuple[Point, Answer], ...] = ()  # what each open stress point would give
+    rivals: tuple[tuple[Point, Answer], ...] = ()  # what each open stress point gives at a glance
     attention: tuple[tuple[float, ...], ...] = ()  # α12, by rows, over `view`
     view: Box | None = None
     words: tuple[tuple[str, float], ...] = ()  # β

@@ -71,6 +71,18 @@ def lemma(word: str) -> str:
     return str(simplemma.lemmatize(word, lang="en")).lower()
 
 
+def plural(noun: str) -> str:
+    from textblob.en.inflect import pluralize
+
+    is_plural = noun.endswith("s") and not noun.endswith(("ss", "us"))
+    return noun if is_plural else str(pluralize(noun, classical=False))
+
+
+def is_usual_noun(word: str) -> bool:
+    """A common noun more often than anything else."""
+    return _tagger().lexicon.get(word) in ("NN", "NNS")
+
+
 def tagged(sentence: str) -> list[Word]:
     found = list(
         re.finditer(r"\w+n't|'s\b|(?<=s)'|\w+(?:-\w+)*|[,.;?!](?=\s*\w)", sentence, re.IGNORECASE)

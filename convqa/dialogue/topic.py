@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from convqa.dialogue import places, wording
 from convqa.dialogue.question import Question
-from convqa.dialogue.reading import Point, Reading, Stress
+from convqa.dialogue.reading import Answer, Point, Reading, Stress
 from convqa.geometry import Box
 from convqa.reply import Candidate, Reply, Step
 
@@ -19,6 +19,7 @@ class Topic:
     dropped: frozenset[Point] = frozenset()
     assumed: Point | None = None
     asking: Point | None = None
+    offered: tuple[tuple[Point, Answer], ...] = ()  # the answers last shown beside a question
     unclear: int = 0  # replies that could not be understood
     trace: tuple[Step, ...] = ()
 
@@ -79,9 +80,10 @@ def reply(topic: Topic, reading: Reading, size: Size, **fields: Any) -> Reply:
     stress, answer = topic.stress, reading.answer
     named = topic.assumed or stress.box or stress.phrase
     about = topic.name(named) if named else ""
+    glanced = dict(topic.offered).get(named, answer) if named else answer
     return Reply.model_validate({
         "kind": "answer",
-        "text": wording.answer(answer, about, topic.assumed is not None),
+        "text": wording.answer(answer, about, topic.assumed is not None, glanced.text),
         "answer": answer.text,
         "confidence": answer.confidence,
         "gamma5": reading.gamma5,

@@ -34,6 +34,7 @@ UNCLEAR = "Sorry, I cannot tell from that which you mean."
 COMMANDS = "Commands: /point X Y, /caption TEXT, /words A, B, and /undo."
 UNDONE = "Undone."
 NOTHING_TO_UNDO = "There is nothing to undo."
+UNSURE_READING = "I'm not sure that I read that right."
 NO_TEXT = "I cannot make out any text there."
 
 
@@ -57,7 +58,8 @@ def sentence(text: str) -> str:
     return text[:1].upper() + text[1:] + ("" if text.endswith((".", "!", "?")) else ".")
 
 
-def answer(given: Answer, about: str = "", assumed: bool = False) -> str:
+def answer(given: Answer, about: str = "", assumed: bool = False, glanced: str = "") -> str:
+    """`glanced` is the answer that was offered for it, which a closer look can overturn."""
     said = given.text
     if given.confidence < UNSURE_BELOW:
         own = set(said.split())  # "table" is no alternative to "on table"
@@ -67,13 +69,19 @@ def answer(given: Answer, about: str = "", assumed: bool = False) -> str:
         said = f"I'm not sure. My best guess is {said}" + (
             f"; it could be {others}" if others else ""
         )
+    if glanced not in ("", given.text):
+        said = f"on a closer look, {said}"
     if assumed:
         return f"I assume you mean {about}. {sentence(said)} If not, point at what you mean."
     return f"For {about}: {said}." if about else sentence(said)
 
 
+def reading(candidate: Candidate) -> str:
+    return f"{candidate.name}: {'maybe ' * (candidate.confidence < UNSURE_BELOW)}{candidate.answer}"
+
+
 def readings(candidates: Sequence[Candidate]) -> str:
-    return "\n".join(f"{c.number}. {sentence(f'{c.name}: {c.answer}')}" for c in candidates)
+    return "\n".join(f"{each.number}. {sentence(reading(each))}" for each in candidates)
 
 
 def ask(preliminary: str, asked: Candidate, candidates: Sequence[Candidate]) -> str:
@@ -86,7 +94,8 @@ def ask(preliminary: str, asked: Candidate, candidates: Sequence[Candidate]) -> 
 
 
 def depends(candidates: Sequence[Candidate]) -> str:
-    return f"It depends on what you mean.\n{readings(candidates)}"
+    differ = len({each.answer for each in candidates}) > 1
+    return "It depends on what you mean.\n" * differ + readings(candidates)
 
 
 def first_guess(given: str) -> str:
@@ -97,8 +106,8 @@ def reads(words: str) -> str:
     return f"It says: {words}"
 
 
-def from_correction(given: str) -> str:
-    return f"{sentence(given)} This rests on your words, not on what I see."
+def from_correction(given: Answer) -> str:
+    return f"{answer(given)} This rests on your words, not on what I see."
 
 
 def explanation(

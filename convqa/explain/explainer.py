@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from convqa.answers import normalised
 from convqa.dialogue import wording
 from convqa.dialogue.question import parse
+from convqa.dialogue.reading import Answer
 from convqa.dialogue.tagging import tagged
 from convqa.explain.teller import Teller
 from convqa.explain.telling import Telling, content_words
@@ -49,7 +50,7 @@ class Explainer:
 
     def explain(self, last: Answered) -> Explanation:
         told, given = self.telling(last.frame), last.reply.answer or ""
-        reasoned, _ = self.teller.reason(last.question, told)
+        reasoned = self.teller.reason(last.question, told).text
         agrees = normalised(reasoned) == normalised(given)
         reliable = told.bears_on(last.question, reasoned)
         return Explanation(
@@ -80,14 +81,14 @@ class Explainer:
         return (*others, Correction(frame, self.teller.tell(self.photo, frame), told))
 
     def reasoned(self, last: Answered, told: Telling) -> Reply:
-        answer, chance = self.teller.reason(last.question, told)
+        written = self.teller.reason(last.question, told)
         return last.reply.model_copy(
             update={
                 "kind": "answer",
                 "asks": None,
-                "text": wording.from_correction(answer),
-                "answer": answer,
-                "confidence": chance,
+                "text": wording.from_correction(Answer(written.text, written.probability)),
+                "answer": written.text,
+                "confidence": written.probability,
                 "source": "correction",
                 "runners_up": (),
                 "candidates": (),

@@ -9,7 +9,7 @@ from sentencepiece import SentencePieceProcessor
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from convqa.answers import spelt
+from convqa.answers import Written, spelt
 from convqa.explain.telling import Telling
 from convqa.perception import hub
 from convqa.perception.plain import HAS_BF16
@@ -37,7 +37,9 @@ class Reasoner:
         folder = hub.T5.folder()
         self._pieces = SentencePieceProcessor(model_file=str(folder / "spiece.model"))
         model: Any = T5ForConditionalGeneration.from_pretrained(
-            folder, dtype=torch.bfloat16 if HAS_BF16 else torch.float32
+            folder,
+            dtype=torch.bfloat16 if HAS_BF16 else torch.float32,
+            dense_act_fn="gelu_pytorch_tanh",  # the same function, in one step
         )
         self.model = model.requires_grad_(False)
         for name in {key.rpartition(".")[0] for key in adapter}:
@@ -49,8 +51,7 @@ class Reasoner:
         return pad_sequence(rows, batch_first=True)
 
     @torch.inference_mode()
-    def answer(self, prompts: Sequence[str]) -> list[tuple[str, float]]:
-        """Each answer, and its chance as the reasoner has it."""
+    def answer(self, prompts: Sequence[str]) -> list[Written]:
         ids = self.encode(prompts)
         result = self.model.generate(
             ids,
@@ -64,5 +65,6 @@ class Reasoner:
         chances = torch.where(tokens > 0, best, 1).prod(1).tolist()
         known = tokens.where(tokens < self._pieces.vocab_size(), 0).tolist()
         return [
-            (spelt(text), p) for text, p in zip(self._pieces.decode(known), chances, strict=True)
+            Written(spelt(text), p)
+            for text, p in zip(self._pieces.decode(known), chances, strict=True)
         ]

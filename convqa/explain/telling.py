@@ -19,6 +19,8 @@ ASKING = set(
     "something brand place weather good material country area way lot different pattern direction "
     "part company event season photograph foreground middle bottom".split()
 )
+# In "what animal is this?" the animal is the sort of answer wanted, not a thing named.
+SORT = re.compile(r"(?:what|which) (?:\w+ of )?(\w+) (?:is|are)\b")
 
 Vector = Mapping[str, float]
 
@@ -27,6 +29,10 @@ def content_words(text: str) -> list[str]:
     """Lemmas of the nouns, adjectives and verbs, each once."""
     lemmas = (lemma(word.text) for word in tagged(text) if word.tag in "NJGEV")
     return list(dict.fromkeys(word for word in lemmas if word not in ("be", "do", "have")))
+
+
+def sentences(text: str) -> list[str]:
+    return re.split(r"(?<=[.!?])\s+", text.strip())
 
 
 def bag(text: str) -> Vector:
@@ -60,25 +66,22 @@ class Telling:
         return cosine(bag(question), bag(self.caption))
 
     def bears_on(self, question: str, answer: str) -> bool:
-        """Whether the telling states the point at issue: the answer, or what a yes or no is about.
+        """Whether the telling states the point at issue: what a yes affirms, or else the answer
+        in one sentence with all that the question names. It never states a no.
 
         Eq 3 and 5 alone would not do. They are highest for "What color is the bus?" beside "a bus",
         which is where the reasoner has to guess.
         """
+        asked = set(content_words(question)) - ASKING
+        stated = [{*content_words(s), *normalised(s).split()} for s in sentences(self.caption)]
+        stated.append(set(self.words[:STATED]))
         if answer in ("yes", "no"):
-            point = (
-                set(content_words(question)) - ASKING - set(content_words(parse(question).assumes))
-            )
-        else:
-            point = set(content_words(answer)) - set(content_words(question)) or {
-                normalised(answer)
-            }
-        stated = {
-            *content_words(self.caption),
-            *normalised(self.caption).split(),
-            *self.words[:STATED],
-        }
-        return bool(point) and point <= stated
+            point = asked - set(content_words(parse(question).assumes))
+            return answer == "yes" and bool(point) and point <= set().union(*stated)
+        if sort := SORT.match(question.lower()):
+            asked -= set(content_words(sort[1]))
+        point = set(content_words(answer)) - asked or {normalised(answer)}
+        return any(point | asked <= each for each in stated)
 
     def edited(self, caption: str | None, words: list[str] | None) -> "Telling":
         """The telling with a person's edit. The part left alone follows, so they do not clash."""
@@ -92,6 +95,7 @@ class Telling:
             return Telling(chances, self._caption_after(words) if caption is None else caption)
         if caption is None:
             return self
+        caption = self._without_clashes(caption)
         old, new = content_words(self.caption), content_words(caption)
         kept = {word: p for word, p in self.chances.items() if word in new or word not in old}
         added = dict.fromkeys((word for word in new if word not in old), 1.0)
@@ -106,13 +110,24 @@ class Telling:
         wrongs = set(content_words(wrong)) - set(content_words(right))
         return replace(told, chances={w: p for w, p in told.chances.items() if w not in wrongs})
 
+    def _without_clashes(self, caption: str) -> str:
+        """Without the sentences, left as they were, that hold a word struck out of another."""
+        old, new = sentences(self.caption), sentences(caption)
+        struck = set(content_words(" ".join(each for each in old if each not in new)))
+        struck -= set(content_words(" ".join(each for each in new if each not in old)))
+        if set(new) <= set(old):
+            return caption  # sentences were only taken out
+        kept = [each for each in new if each not in old or not struck & set(content_words(each))]
+        return caption if kept == new else " ".join(kept)
+
     def _caption_after(self, words: list[str]) -> str:
         removed = [word for word in self.words if word not in words]
         added = [word for word in words if word not in self.words]
         caption = self.caption
         for wrong, right in zip(removed, added, strict=False):
             caption = _swapped(caption, wrong, right)
-        return "" if set(removed) & set(content_words(caption)) else caption
+        gone = set(removed)
+        return " ".join(each for each in sentences(caption) if not gone & set(content_words(each)))
 
 
 def _swapped(text: str, wrong: str, right: str) -> str:

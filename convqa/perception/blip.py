@@ -7,6 +7,8 @@ import numpy as np
 from PIL import Image
 from tokenizers import Tokenizer
 
+from convqa.answers import Written
+from convqa.memo import once
 from convqa.perception import hub
 from convqa.perception.ops import (
     HEAD,
@@ -35,16 +37,10 @@ Tokens = tuple[int, ...]
 
 @dataclass(frozen=True, eq=False)
 class Sight:
-    """A photo as BLIP has encoded it."""
+    """Pictures as BLIP has encoded them."""
 
-    tokens: Array  # (1 + patches, D): the summary token, then the patches row by row
+    tokens: Array  # (B, 1 + patches, D): the summary token, then the patches row by row
     memory: Sequence[Array]  # each text layer's cross-attention keys and values
-
-
-@dataclass(frozen=True)
-class Written:
-    text: str
-    probability: float
 
 
 def _memory(ops: Ops, x: Value, model: str) -> list[Value]:
@@ -82,11 +78,13 @@ def _read(ops: Ops, x: Value, own: Value, cross: Value, *memory: Value) -> list[
     return [_bert(ops, ENCODER, x, own, cross, memory)]
 
 
-def _write(ops: Ops, x: Value, own: Value, cross: Value, questions: Value) -> list[Value]:
+def _write(
+    ops: Ops, x: Value, own: Value, cross: Value, questions: Value, word_bias: Value
+) -> Sequence[Value]:
     x = _bert(ops, DECODER, x, own, cross, _memory(ops, questions, DECODER))
     head = "text_decoder.cls.predictions.transform"
     x = ops.norm(ops.activate(ops.linear(x, f"{head}.dense"), "gelu"), f"{head}.LayerNorm", EPS)
-    return [ops.linear(x, f"{DECODER}.embeddings.word_embeddings")]
+    return ops.likeliest(ops.linear(x, f"{DECODER}.embeddings.word_embeddings") + word_bias)
 
 
 def _owners(sequences: Sequence[Sequence[int] | Array]) -> Array:
@@ -94,7 +92,7 @@ def _owners(sequences: Sequence[Sequence[int] | Array]) -> Array:
 
 
 def _unpacked(rows: Array, sequences: Sequence[Tokens]) -> list[Array]:
-    return np.split(rows, np.cumsum([len(s) for s in sequences[:-1]], dtype=int))
+    return np.split(rows, np.cumsum([len(s) for s in sequences[:-1]], dtype=int), 1)
 
 
 class Blip:
@@ -102,15 +100,21 @@ class Blip:
         weights = Weights(hub.BLIP)
         self.tokenizer = Tokenizer.from_file(str(weights.folder / "tokenizer.json"))
         self.tokenizer.encode_special_tokens = True  # a typed "[SEP]" is only text
-        run, bias = (1, -1, WIDTH), (1, 1, -1, -1)
-        memory = [(1, WIDTH // HEAD, 1 + GRID**2, HEAD)] * 2 * LAYERS
+        self._word_bias = weights.array("text_decoder.cls.predictions.bias")[None, None]
+        run, runs, bias = (1, -1, WIDTH), (-1, -1, WIDTH), (1, 1, -1, -1)
+        memory = [(-1, WIDTH // HEAD, -1, HEAD)] * 2 * LAYERS
         image = [(1, GRID**2, WIDTH), (1, 1, WIDTH), (1, 1 + GRID**2, WIDTH)]
         self._see = runtime.compile(_see, weights, image)
-        self._read = runtime.compile(_read, weights, [run, bias, bias, *memory])
-        self._write = runtime.compile(_write, weights, [run, bias, bias, run])
+        # A graph for any size is a sixth slower, so only the smaller grids use one.
+        self._glance = once(
+            lambda: runtime.compile(_see, Weights(hub.BLIP), [runs, (-1, 1, WIDTH), run])
+        )
+        self._read = runtime.compile(_read, weights, [runs, bias, (-1, 1, -1, -1), *memory])
+        self._write = runtime.compile(
+            _write, weights, [run, bias, bias, run, self._word_bias.shape]
+        )
         self._summary = weights.array("vision_model.embeddings.class_embedding")
         self._positions = weights.array("vision_model.embeddings.position_embedding")
-        self._word_bias = weights.array("text_decoder.cls.predictions.bias")
         self._embeddings = {
             model: (
                 weights.table(f"{model}.embeddings.word_embeddings.weight"),
@@ -122,27 +126,35 @@ class Blip:
     def tokenize(self, question: str) -> Tokens:
         return tuple(self.tokenizer.encode(question).ids)
 
-    def see(self, image: Image.Image) -> Sight:
-        square = image.resize((GRID * PATCH, GRID * PATCH), Image.Resampling.BICUBIC)
-        tokens, *memory = self._see(patches(square, PATCH), self._summary, self._positions)
-        return Sight(tokens[0], memory)
+    def see(self, *images: Image.Image, grid: int = GRID) -> Sight:
+        """A smaller `grid` is quicker. It takes the middle of the position embeddings, so that
+        neighbours stay neighbours: spreading them out loses about 12 points on `dev` pairs."""
+        squares = (each.resize((grid * PATCH,) * 2, Image.Resampling.BICUBIC) for each in images)
+        middle = np.arange(grid) + (GRID - grid) // 2
+        encode = self._see if (len(images), grid) == (1, GRID) else self._glance()
+        tokens, *memory = encode(
+            np.concatenate([patches(square, PATCH) for square in squares]),
+            self._summary.repeat(len(images), 0),
+            self._positions[:, np.append(0, 1 + GRID * middle[:, None] + middle)],
+        )
+        return Sight(tokens, memory)
 
     def read(
         self, sight: Sight, questions: Sequence[Tokens], bias: Array | None = None
     ) -> list[Array]:
-        """Each question's (tokens, D) states. `bias` (questions, patches) steers where each looks."""
-        owner = _owners(questions)
-        cross = np.zeros((1, 1, len(owner), len(sight.tokens)), np.float32)
+        """Each question's (B, tokens, D) states. `bias` (B, patches) steers where it looks."""
+        owner, (pictures, seen, _) = _owners(questions), sight.tokens.shape
+        cross = np.zeros((pictures, 1, len(owner), seen), np.float32)
         if bias is not None:
-            cross[0, 0, :, 1:] = bias[owner]
-        own = visible(owner[:, None] == owner)
-        (states,) = self._read(self._embed(ENCODER, questions), own, cross, *sight.memory)
-        return _unpacked(states[0], questions)
+            cross[..., 1:] = bias[:, None, None]
+        x = self._embed(ENCODER, questions).repeat(pictures, 0)
+        (states,) = self._read(x, visible(owner[:, None] == owner), cross, *sight.memory)
+        return _unpacked(states, questions)
 
     def write(
         self, questions: Sequence[Array], drafts: Sequence[Sequence[str]] = ()
     ) -> list[Written]:
-        """Greedy answers to questions that have been read.
+        """Greedy answers to questions that have been read, each (tokens, D).
 
         `drafts` are guesses at each answer. They never change it, but one pass checks all their
         tokens, so a right guess saves a pass for each token.
@@ -157,7 +169,7 @@ class Blip:
         ]
         while pending:
             for (index, tokens), rows in zip(pending, self._next(questions, pending), strict=True):
-                for length, (token, chance) in enumerate(rows, 1):
+                for length, (token, chance) in enumerate(rows[0], 1):
                     following[index].setdefault(tokens[:length], (int(token), float(chance)))
             for index, known in enumerate(following):
                 while answers[index] in known:
@@ -178,15 +190,14 @@ class Blip:
         needed, question_of = np.unique(asked, return_inverse=True)
         states = [questions[index] for index in needed]
         owner = _owners(sequences)
-        (logits,) = self._write(
+        chance, token = self._write(
             self._embed(DECODER, sequences),
             visible(np.tril(owner[:, None] == owner)),
             visible(question_of[owner][:, None] == _owners(states)),
             np.concatenate(states)[None],
+            self._word_bias,
         )
-        logits = logits[0] + self._word_bias
-        chance = 1 / np.exp(logits - logits.max(1, keepdims=True)).sum(1)
-        return _unpacked(np.stack([logits.argmax(1), chance], 1), sequences)
+        return _unpacked(np.concatenate([token, chance], -1), sequences)
 
     def _embed(self, model: str, sequences: Sequence[Tokens]) -> Array:
         words, positions = self._embeddings[model]

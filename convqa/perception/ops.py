@@ -1,8 +1,8 @@
 """The few operations in which each frozen model is written, once.
 
 `plain` runs them with torch in fp32. `tuned` turns them into an int8 OpenVINO graph.
-Shapes: N tokens, S tokens attended to, D width, H heads of width 64. There is no batch axis to
-pad: several sentences go in as one run of tokens, kept apart by an attention bias.
+Shapes: B pictures of one size, N tokens, S tokens attended to, D width, H heads of width 64.
+Nothing is padded: several sentences go in as one run of tokens, kept apart by an attention bias.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -60,11 +60,12 @@ class Ops(Protocol):
     def rms_norm(self, x: Value, name: str, eps: float) -> Value: ...
     def activate(self, x: Value, kind: Activation) -> Value: ...
     def attend(self, q: Value, k: Value, v: Value, bias: Value = None) -> Value: ...
-    def reshape(self, x: Value, *shape: int) -> Value: ...
+    def reshape(self, x: Value, *shape: int) -> Value: ...  # 0 keeps an axis's size
     def swap(self, x: Value) -> Value: ...  # axes 1 and 2 of four
     def split(self, x: Value, *widths: int) -> Sequence[Value]: ...  # the last axis
     def join(self, parts: Sequence[Value], axis: int) -> Value: ...
     def rows(self, x: Value, index: Value) -> Value: ...  # of axis 1
+    def likeliest(self, x: Value) -> Sequence[Value]: ...  # the softmax's top chance, and its place
 
 
 Network = Callable[..., Sequence[Value]]  # (ops, *inputs) -> outputs
@@ -78,13 +79,13 @@ class Runtime(Protocol):
 
 
 def heads(ops: Ops, x: Value, width: int) -> Value:
-    """(1, N, D) -> (1, H, N, 64)"""
-    return ops.swap(ops.reshape(x, 1, -1, width // HEAD, HEAD))
+    """(B, N, D) -> (B, H, N, 64)"""
+    return ops.swap(ops.reshape(x, 0, 0, width // HEAD, HEAD))
 
 
 def merged(ops: Ops, x: Value, width: int) -> Value:
-    """(1, H, N, 64) -> (1, N, D)"""
-    return ops.reshape(ops.swap(x), 1, -1, width)
+    """(B, H, N, 64) -> (B, N, D)"""
+    return ops.reshape(ops.swap(x), 0, 0, width)
 
 
 def self_attention(ops: Ops, x: Value, names: Sequence[str], width: int, bias: Value) -> Value:

@@ -67,7 +67,7 @@ class TorchOps:
         return F.scaled_dot_product_attention(q, k, v, bias)
 
     def reshape(self, x: Tensor, *shape: int) -> Tensor:
-        return x.reshape(shape)
+        return x.reshape([size or x.shape[axis] for axis, size in enumerate(shape)])
 
     def swap(self, x: Tensor) -> Tensor:
         return x.transpose(1, 2)
@@ -80,3 +80,6 @@ class TorchOps:
 
     def rows(self, x: Tensor, index: Tensor) -> Tensor:
         return x[:, index]
+
+    def likeliest(self, x: Tensor) -> Sequence[Tensor]:
+        return x.softmax(-1).topk(1)

@@ -6,6 +6,7 @@ import numpy as np
 from PIL import Image
 from tokenizers import Tokenizer
 
+from convqa.answers import Written
 from convqa.perception import hub
 from convqa.perception.ops import HEAD, Array, Ops, Runtime, Value, Weights, heads, merged, visible
 from convqa.perception.tower import WIDTH, Tower, patches
@@ -32,7 +33,7 @@ def _see(ops: Ops, cells: Value, positions: Value) -> list[Value]:
 def _continue(
     ops: Ops, x: Value, cos: Value, sin: Value, bias: Value, last: Value, *past: Value
 ) -> list[Value]:
-    """The next token's logits, then every layer's keys and values so far."""
+    """The likeliest next token's chance and number, then every layer's keys and values so far."""
 
     def rotated(part: Value) -> Value:
         return part * cos + ops.join(ops.split(part, HEAD // 2, HEAD // 2)[::-1], 3) * sin
@@ -57,7 +58,7 @@ def _continue(
         gate, up = ops.split(both, FEED_WIDTH, FEED_WIDTH)
         x = x + ops.linear(ops.activate(gate, "silu") * up, f"{layer}.mlp.down_proj")
     x = ops.rms_norm(ops.rows(x, last), "model.text_model.norm", EPS)
-    return [ops.linear(x, "lm_head"), *present]
+    return [*ops.likeliest(ops.linear(x, "lm_head")), *present]
 
 
 class SmolVlm:
@@ -77,7 +78,7 @@ class SmolVlm:
         square = image.resize((GRID * PATCH, GRID * PATCH), Image.Resampling.LANCZOS)
         return np.asarray(self._see(patches(square, PATCH, COLOURS), self._positions[None])[0][0])
 
-    def write(self, seen: Array, request: str, limit: int, opening: str = "") -> Iterator[str]:
+    def write(self, seen: Array, request: str, limit: int, opening: str = "") -> Iterator[Written]:
         """The greedy reply as it grows, to `limit` tokens. It goes on from `opening`."""
         x = np.concatenate([
             self._marks("<|im_start|>"),
@@ -91,13 +92,15 @@ class SmolVlm:
         ])  # fmt: skip
         past: Sequence[Array] = [np.zeros((1, SHARED_HEADS, 0, HEAD), np.float32)] * 2 * TEXT_LAYERS
         written: list[int] = []
+        probability = 1.0
         for _ in range(limit):
-            logits, *past = self._step(x, past)
-            token = int(logits.argmax())
+            chance, likeliest, *past = self._step(x, past)
+            token, probability = likeliest.item(), probability * chance.item()
             if token == self._tokenizer.token_to_id("<end_of_utterance>"):
                 return
             written.append(token)
-            yield (opening + self._tokenizer.decode(written)).rstrip("\ufffd").strip()
+            text = (opening + self._tokenizer.decode(written)).rstrip("\ufffd").strip()
+            yield Written(text, probability)
             x = self._words[[token]]
 
     def _step(self, x: Array, past: Sequence[Array]) -> list[Array]:

@@ -7,6 +7,8 @@ token as it runs. Neither scale depends on what else is in a batch.
 
 import sys
 import threading
+import weakref
+from collections import deque
 from collections.abc import Sequence
 from functools import cache
 from itertools import accumulate, pairwise
@@ -46,7 +48,7 @@ class TunedRuntime:
     def compile(self, network: Network, weights: Weights, inputs: Sequence[Shape]) -> Compiled:
         ops = GraphOps(weights, self._ranges)
         nodes = [op.parameter(list(s), np.int64 if len(s) == 1 else np.float32) for s in inputs]
-        model = ov.Model(list(network(ops, *nodes)), nodes)
+        model = ov.Model([op.result(each) for each in network(ops, *nodes)], nodes)
         settings = {
             "INFERENCE_PRECISION_HINT": "bf16" if ops.calibrated and HAS_BF16 else "f32",
             "INFERENCE_NUM_THREADS": self._threads,
@@ -54,9 +56,12 @@ class TunedRuntime:
             "DYNAMIC_QUANTIZATION_GROUP_SIZE": 32 if weight_limit() == 127 else 0,  # needs VNNI
         }
         request = _core().compile_model(model, "CPU", settings).create_infer_request()
-        shapes = (output.partial_shape for output in model.outputs)
-        fixed = {i: tuple(shape.to_shape()) for i, shape in enumerate(shapes) if shape.is_static}
-        lock = threading.Lock()
+        fixed = {
+            index: tuple(output.shape)
+            for index, output in enumerate(model.outputs)
+            if output.partial_shape.is_static and output.element_type == ov.Type.f32
+        }
+        blocks, lock = _Blocks(list(fixed.values())), threading.Lock()
 
         def run(*arrays: Array) -> list[Array]:
             with lock:
@@ -64,7 +69,7 @@ class TunedRuntime:
                     tensor = ov.Tensor(np.ascontiguousarray(array), shared_memory=array.size > 0)
                     request.set_input_tensor(index, tensor)
                 # Results of a known size are written straight into the arrays that are returned.
-                results = dict(zip(fixed, _one_block(list(fixed.values())), strict=True))
+                results = dict(zip(fixed, blocks.take(), strict=True))
                 for index, result in results.items():
                     request.set_output_tensor(index, ov.Tensor(result, shared_memory=True))
                 outputs = request.infer(share_outputs=True).to_tuple()
@@ -73,13 +78,24 @@ class TunedRuntime:
         return run
 
 
-def _one_block(shapes: Sequence[Shape]) -> list[Array]:
-    """One large allocation goes back to the system when freed; many small ones fragment the heap."""
-    edges = [0, *accumulate(map(prod, shapes))]
-    block = np.empty(edges[-1], np.float32)
-    return [
-        block[a:b].reshape(shape) for (a, b), shape in zip(pairwise(edges), shapes, strict=True)
-    ]
+class _Blocks:
+    """Room for results, in one piece that is used again once nothing refers to it.
+
+    Many small pieces fragment the heap, and on a virtual machine fresh memory can cost half as
+    much time as encoding the photo.
+    """
+
+    def __init__(self, shapes: Sequence[Shape]) -> None:
+        self._shapes = shapes
+        self._edges = [0, *accumulate(map(prod, shapes))]
+        self._spare: deque[Array] = deque(maxlen=2)
+
+    def take(self) -> list[Array]:
+        room = self._spare.pop() if self._spare else np.empty(self._edges[-1], np.float32)
+        block = np.frombuffer(room.data, np.float32)  # its views keep it alive, not `room`
+        weakref.finalize(block, self._spare.append, room)
+        spans = zip(pairwise(self._edges), self._shapes, strict=True)
+        return [block[start:end].reshape(shape) for (start, end), shape in spans]
 
 
 @cache
@@ -170,7 +186,7 @@ class GraphOps:
         return op.matmul(op.softmax(scores if bias is None else scores + bias, 3), v, False, False)
 
     def reshape(self, x: Value, *shape: int) -> Value:
-        return op.reshape(x, list(shape), False)
+        return op.reshape(x, list(shape), True)
 
     def swap(self, x: Value) -> Value:
         return op.transpose(x, [0, 2, 1, 3])
@@ -186,3 +202,6 @@ class GraphOps:
 
     def rows(self, x: Value, index: Value) -> Value:
         return op.gather(x, index, 1)
+
+    def likeliest(self, x: Value) -> Sequence[Value]:
+        return list(op.topk(op.softmax(x, -1), 1, -1, "max", "none").outputs())

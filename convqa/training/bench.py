@@ -1,13 +1,16 @@
 """`convqa bench`: convqa and its peers, interleaved on the same `test` photos and questions."""
 
 import io
+import json
 import random
 import subprocess
 import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 import numpy as np
@@ -22,12 +25,10 @@ from convqa.training.data import Data, Question, score
 
 STOCK = "stock fp32 BLIP"
 QUESTIONS = 5  # of each photo: a first, two by `answer`, two by `say`
+CASES = 3  # ambiguous ones for each photo
 PAUSE = 0.05  # seconds for one library's idle threads to stop spinning before the next is timed
-STARTS = {
-    "start to first answer": "from convqa import Bot; Bot.load().chat({0!r}).answer('What is this?')",
-    "start to first answer, stock": "from convqa.training.peers import *; "
-    "stock_blip()(Image.open({0!r}), 'What is this?')",
-}
+CLI = "from convqa.cli import main; main()"
+SCRIPT = "format: 1\nphoto: {}\nturns:\n" + "  - say: Is there a dog?\n  - say: What is this?\n" * 5
 T = TypeVar("T")
 
 
@@ -117,6 +118,28 @@ def _features(clock: Clock, bot: Bot, stock: peers.Peer, path: Path, question: s
             )
 
 
+def _processes(clock: Clock, path: Path) -> None:
+    """Each from the start of a new process to its end."""
+    photo, question = str(path.resolve()), "What color is the sky?"
+    with TemporaryDirectory() as folder:
+        script = Path(folder, "script.yaml")
+        script.write_text(SCRIPT.format(json.dumps(photo)), "utf-8")
+        commands = {
+            "start to first answer": [
+                f"from convqa import Bot; Bot.load().chat({photo!r}).answer({question!r})"
+            ],
+            "start to first answer, stock": [
+                "from convqa.training.peers import *; "
+                f"stock_blip()(Image.open({photo!r}), {question!r})"
+            ],
+            "`convqa ask`": [CLI, "ask", photo, "What is the person doing?"],
+            "`convqa run`, ten turns": [CLI, "run", str(script)],
+        }
+        for name, command in commands.items():
+            run = partial(subprocess.run, check=True, capture_output=True)
+            clock(name, run, [sys.executable, "-c", *command])
+
+
 def bench(folder: Path, photos: int, everything: bool, cache: Path) -> dict[str, Any]:
     data, clock, chance = Data(folder), Clock(), random.Random(0)
     asked = [
@@ -130,6 +153,8 @@ def bench(folder: Path, photos: int, everything: bool, cache: Path) -> dict[str,
     )
     for question in spare:
         bot.chat(warm).say(question.question)
+    for case in data.cases("dev")[:6]:  # loads what only a clarification needs
+        _clarification(Clock(), bot, data.scene(case.photos)[0], case.question)
     loaders: dict[str, Callable[[], peers.Peer]] = {STOCK: peers.stock_blip}
     if everything:
         loaders["stock bf16 BLIP"] = lambda: peers.stock_blip(torch.bfloat16)
@@ -147,7 +172,7 @@ def bench(folder: Path, photos: int, everything: bool, cache: Path) -> dict[str,
             )
             clock.scores[name].append(score(given, first.answers))
         _turns(clock, bot, path, questions)
-        if cases:
+        for _ in range(min(CASES, len(cases))):
             case = cases.pop(chance.randrange(len(cases)))
             _clarification(clock, bot, data.scene(case.photos)[0], case.question)
     if not everything:
@@ -157,11 +182,5 @@ def bench(folder: Path, photos: int, everything: bool, cache: Path) -> dict[str,
     for questions in asked[:5]:
         path = data.path(questions[0].photo)
         _features(clock, bot, stock, path, questions[0].question)
-        for name, code in STARTS.items():
-            command = [sys.executable, "-c", code.format(str(path))]
-            clock(
-                name,
-                lambda command: subprocess.run(command, check=True, capture_output=True),
-                command,
-            )
+        _processes(clock, path)
     return clock.figures() | peers.machine_limits()

@@ -1,14 +1,17 @@
 """Ambiguous, clear and false-premise questions, made from a split's questions and boxes."""
 
 import random
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
+from convqa.dialogue.question import parse
 from convqa.geometry import Box
 from convqa.training.data import Data, Split
 from convqa.training.fit_awcf import named
 
 Kind = Literal["ambiguous", "clear", "ordinary", "absent"]
+MOST_PHOTOS = 700  # the judges are too small to gain from more
 NOTICEABLE = 0.02  # the share of a photo that a rival must cover
 COMPARABLE, DWARFED = 0.35, 0.12  # a rival's area, as a share of the largest one's
 ABOUT_PEOPLE = (
@@ -40,17 +43,10 @@ def presence_noun(question: str) -> str:
     return " ".join(question.split()[3:-3])
 
 
-def single(
-    data: Data, photo: int, asked: Sequence[str], categories: Sequence[str], *, sift: bool
-) -> Scene:
-    """People's own questions, questions about its largest things, and one about a missing thing.
-
-    With `sift`, a person's question about one of several like things does not count as clear.
-    """
+def single(data: Data, photo: int, asked: Sequence[str], absent: Sequence[str]) -> Scene:
+    """People's own questions, questions about its largest things, and the `absent` ones."""
     chance, boxes = random.Random(photo), data.boxes(photo)
-    questions: list[tuple[str, Kind]] = [
-        (text, "ordinary") for text in asked[:12] if not (sift and has_rival(named(text, boxes)))
-    ]
+    questions: list[tuple[str, Kind]] = [(text, "ordinary") for text in asked[:12]]
     largest = sorted(boxes, key=lambda category: -max(box.area for box in boxes[category]))
     for category in largest[:2]:
         if has_rival(boxes[category]):
@@ -59,27 +55,38 @@ def single(
             not has_rival(boxes[category], DWARFED) and max(b.area for b in boxes[category]) > 0.05
         ):
             questions.append((about(category, chance), "clear"))
-    if missing := [category for category in categories if category not in boxes]:
-        questions.append((about(chance.choice(missing)), "absent"))
+    questions += [(text, "absent") for text in absent]
     return Scene((photo,), tuple(questions))
 
 
-def scenes(data: Data, split: Split, count: int, *, cases: bool = True) -> list[Scene]:
-    """About `count` single photos, the full-size ones first, and the data's ambiguous `cases`."""
-    chance, asked = random.Random(0), data.asked(split)
+def _false_premises(data: Data, split: Split) -> Callable[[str, random.Random], str]:
+    """A question about a category: half the time one that a person asked of another photo, so that
+    its form tells nothing."""
+    real = defaultdict(list)
+    for question in data.questions:
+        if question.split == split:
+            real[parse(question.question).assumes].append(question.question)
+    return lambda category, chance: chance.choice(
+        real[category] if real[category] and chance.random() < 0.5 else [about(category)]
+    )
+
+
+def scenes(data: Data, split: Split, pairs: int = 0) -> list[Scene]:
+    """Every full-size photo and POPE's absent things. With `pairs`, also that many of the data's
+    pair cases, and its other ambiguous cases."""
+    chance, asked, premise = random.Random(0), data.asked(split), _false_premises(data, split)
     categories = sorted({label.category for labels in data.instances.values() for label in labels})
-    photos = chance.sample(sorted(asked), len(asked))
-    full = [photo for photo in photos if photo not in data.small][: count * 2 // 3]
-    chosen = full + [photo for photo in photos if photo not in full][: count - len(full)]
-    result = [
-        single(data, photo, [q.question for q in asked[photo]], categories, sift=split == "train")
-        for photo in chosen
-    ]
-    given = list(dict.fromkeys((c.kind, c.photos, c.question) for c in data.cases(split) if cases))
-    pairs = [case for case in chance.sample(given, len(given)) if case[0] == "pair"][: count // 2]
-    for _, parts, question in pairs + [case for case in given if case[0] != "pair"]:
+    photos, result = chance.sample(sorted(asked), len(asked)), []
+    for photo in [photo for photo in photos if photo not in data.small][:MOST_PHOTOS]:
+        there = data.boxes(photo)
+        missing = [category for category in categories if category not in there]
+        absent = [premise(chance.choice(missing), chance)] if missing else []
+        result.append(single(data, photo, [q.question for q in asked[photo]], absent))
+    given = list(dict.fromkeys((c.kind, c.photos, c.question) for c in data.cases(split) if pairs))
+    chosen = [case for case in chance.sample(given, len(given)) if case[0] == "pair"][:pairs]
+    for _, parts, question in chosen + [case for case in given if case[0] != "pair"]:
         result.append(Scene(parts, ((question, "ambiguous"),)))
-    for _, parts, question in pairs[: len(pairs) // 3]:  # joined, so that a seam tells nothing
+    for _, parts, question in chosen[: pairs // 3]:  # joined, so that a seam tells nothing
         other = next(
             (p for p in chance.sample(photos, len(photos)) if not named(question, data.boxes(p))),
             None,
@@ -87,8 +94,8 @@ def scenes(data: Data, split: Split, count: int, *, cases: bool = True) -> list[
         if other is not None and len(named(question, data.boxes(parts[0]))) == 1:
             joined = tuple(chance.sample([parts[0], other], 2))
             result.append(Scene(joined, ((question, "clear"),)))
-    absent: dict[int, list[tuple[str, Kind]]] = {}
+    popes: dict[int, list[tuple[str, Kind]]] = defaultdict(list)
     for row in data.presence(split):
         if row.answers[0] == "no":
-            absent.setdefault(row.photo, []).append((about(presence_noun(row.question)), "absent"))
-    return result + [Scene((photo,), tuple(each)) for photo, each in absent.items()]
+            popes[row.photo].append((premise(presence_noun(row.question), chance), "absent"))
+    return result + [Scene((photo,), tuple(each)) for photo, each in popes.items()]

@@ -39,12 +39,12 @@ def _with_borrowed(data: Data, split: Split) -> list[list[Question]]:
 def extract(data: Data, blip: Blip, questions: list[Question]) -> Record:
     """The record of one photo and its questions."""
     sight = blip.see(data.image(questions[0].photo))
-    states = blip.read(sight, [blip.tokenize(q.question) for q in questions])
+    states = [s[0] for s in blip.read(sight, [blip.tokenize(q.question) for q in questions])]
     written = blip.write(states, [[(*q.answers, "")[0]] for q in questions])
     return {
         "photo": questions[0].photo,
-        "summary": torch.tensor(sight.tokens[0]).half(),
-        "cells": torch.from_numpy(pooled(sight.tokens[1:])).half(),
+        "summary": torch.tensor(sight.tokens[0, 0]).half(),
+        "cells": torch.from_numpy(pooled(sight.tokens[:, 1:])[0]).half(),
         "states": torch.cat([torch.from_numpy(each) for each in states]).half(),
         "lengths": [len(each) for each in states],
         "questions": [q.model_dump() for q in questions],

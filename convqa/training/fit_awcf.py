@@ -14,13 +14,12 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from tqdm import tqdm
 
-from convqa.answers import spelt
+from convqa.answers import Written, spelt
 from convqa.awcf.context import ImageFeatures
 from convqa.awcf.grid import coverage
 from convqa.awcf.model import AWCF, Config, Understanding
 from convqa.dialogue.question import PEOPLE
 from convqa.geometry import Box
-from convqa.perception.blip import Written
 from convqa.perception.plain import HAS_BF16
 from convqa.training.cache import Record, save
 from convqa.training.data import Data, Question, score

@@ -14,21 +14,23 @@ from convqa.bot import Bot
 from convqa.dialogue.question import parse
 from convqa.dialogue.reading import Stress
 from convqa.perception.photo import open_photo
+from convqa.reader import phrase_evidence
+from convqa.regions import MAX_REGIONS
 from convqa.training.cache import Record, cached
-from convqa.training.cases import Scene
+from convqa.training.cases import Scene, has_rival
 from convqa.training.data import Data, score
-from convqa.training.fit_awcf import Group, softmaxes
+from convqa.training.fit_awcf import Group, named, softmaxes
 
 OWN_SHARE = 0.53  # of `dev` answers that A-WCF gives alone
-# Below the 8% and 2% aimed at, to leave room for chance in a `dev` of this size.
-ASK_RATE, REFUSAL_RATE = 0.065, 0.015
-LEAST_TR = 0.15  # asking is never worth it for a smaller chance that it helps
-DECAY = 2e-3
+# Below the 8% and 2% aimed at, to leave room for chance.
+ASK_RATE, REFUSAL_RATE = 0.068, 0.016
+LEAST_TR = 0.1  # asking is never worth it for a smaller chance that it helps
+DECAY = 3.0  # chosen by cross-validation on `train` and `dev`
 
 
 def fit_judge(
     judge: Judge,
-    rows: Sequence[tuple[Evidence, float]],
+    rows: Sequence[tuple[Evidence | Sequence[Evidence], float]],
     link: Callable[[Tensor], Tensor] = torch.sigmoid,
     weights: Tensor | None = None,
 ) -> None:
@@ -41,13 +43,14 @@ def fit_judge(
     evidence, labels = (
         torch.tensor(column, dtype=torch.float32) for column in zip(*rows, strict=True)
     )
-    judge.mean, judge.spread = evidence.mean(0), evidence.std(0).clamp(min=1e-2)
+    each = evidence.flatten(0, -2)
+    judge.mean, judge.spread = each.mean(0), each.std(0).clamp(min=1e-2)
     matrices = [p for p in judge.requires_grad_().parameters() if p.dim() > 1]
     optimiser = torch.optim.Adam(judge.parameters(), 0.02)
     for _ in range(600):
         loss = F.binary_cross_entropy(link(judge(evidence)).clamp(1e-5, 1 - 1e-5), labels, weights)
         optimiser.zero_grad()
-        (loss + (DECAY * 500 / len(rows)) * sum(m.square().sum() for m in matrices)).backward()
+        (loss + DECAY / len(rows) * sum(m.square().sum() for m in matrices)).backward()
         optimiser.step()
     judge.requires_grad_(False)
 
@@ -76,31 +79,37 @@ def gather(bot: Bot, data: Data, scenes: Sequence[Scene], folder: Path) -> list[
     def work(scene: Scene) -> Record:
         reader, rows = bot.reader(open_photo(data.scene(scene.photos)[0])), []
         for text, kind in scene.questions:
-            question, region = parse(text), None
-            subject, premise = question.subject, reader.premise_evidence(question)
-            if subject and not subject.modifier and kind != "absent":
-                among = reader.survey(question).regions
-                region = reader.region_evidence(question, Stress(among=among), among)
-            phrase = reader.phrase_evidence(question, Stress(), question.phrases)
-            found = {"premise": premise, "region": region, "phrase": phrase}
-            rows.append(
-                {"kind": kind, "text": text, "photos": scene.photos}
-                | {k: v and list(v) for k, v in found.items()}
-            )
+            question, stress = parse(text), Stress()
+            if question.subject and not question.subject.modifier and kind != "absent":
+                stress = Stress(among=reader.survey(question).regions)
+            readings = reader.readings(question, stress, [*stress.among, *question.phrases])
+            premise, boxes = reader.premise_evidence(question), data.boxes(scene.photos[0])
+            rows.append({
+                "kind": kind,
+                # People's question about one of several like things may be clear or not.
+                "labelled": kind != "ordinary" or not has_rival(named(text, boxes)),
+                "premise": premise and list(premise),
+                "region": list(map(list, reader.region_evidence(question, stress, readings))),
+                "phrase": list(map(list, phrase_evidence(readings))),
+            })  # fmt: skip
         return {"rows": rows}
 
     return [row for record in cached(folder, scenes, work) for row in record["rows"]]
 
 
-def fit_gate(bot: Bot, train: Sequence[Record], dev: Sequence[Record], small: set[int]) -> float:
+def fit_gate(bot: Bot, train: Sequence[Record], dev: Sequence[Record]) -> float:
     """Trains |γ5 − γ6| to be the chance that asking helps. Returns Tr."""
     awcf, gate = bot.answerer.awcf, bot.judges.gate
     for side, judge, sign in (("region", gate.region, -1), ("phrase", gate.phrase, 1)):
-        rows = [(row[side], float(row["kind"] == "ambiguous")) for row in train if row[side]]
-        fit_judge(judge, rows, lambda x, s=sign: s * (2 * awcf.gamma5(s * pull(x)) - 1))  # type: ignore[misc]
-    ordinary = [row for row in dev if row["kind"] == "ordinary" and row["photos"][0] not in small]
-    gaps = [abs(2 * float(awcf.gamma5(gate(row["region"], row["phrase"]))) - 1) for row in ordinary]
-    return round(max(float(np.quantile(gaps or [0], 1 - ASK_RATE)), LEAST_TR), 2)
+        rows = [
+            ((row[side] * MAX_REGIONS)[:MAX_REGIONS], float(row["kind"] == "ambiguous"))
+            for row in train
+            if row[side] and row["labelled"]
+        ]
+        fit_judge(judge, rows, lambda x, s=sign: s * (2 * awcf.gamma5(s * pull(x.amax(1))) - 1))  # type: ignore[misc]
+    gammas = [awcf.gamma5(gate(row["region"], row["phrase"])) for row in _ordinary(train, dev)]
+    gaps = [abs(2 * float(gamma5) - 1) for gamma5 in gammas]
+    return round(max(float(np.quantile(gaps, 1 - ASK_RATE)), LEAST_TR), 2)
 
 
 def fit_premise(bot: Bot, train: Sequence[Record], dev: Sequence[Record]) -> float:
@@ -109,7 +118,10 @@ def fit_premise(bot: Bot, train: Sequence[Record], dev: Sequence[Record]) -> flo
     fit_judge(
         judge, [(row["premise"], float(row["kind"] == "absent")) for row in train if row["premise"]]
     )
-    chances = [
-        judge.chance(r["premise"]) if r["premise"] else 0 for r in dev if r["kind"] == "ordinary"
-    ]
+    chances = [judge.chance(r["premise"]) if r["premise"] else 0 for r in _ordinary(train, dev)]
     return round(max(float(np.quantile(chances, 1 - REFUSAL_RATE)), 0.5), 3)
+
+
+def _ordinary(train: Sequence[Record], dev: Sequence[Record]) -> list[Record]:
+    """`dev` alone is too small to set so low a rate on, and the judges too small to overfit."""
+    return [row for row in (*train, *dev) if row["kind"] == "ordinary"]

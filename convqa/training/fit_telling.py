@@ -3,7 +3,7 @@
 import random
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import torch
@@ -12,18 +12,21 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from convqa.bot import Bot
+from convqa.dialogue.tagging import tagged
 from convqa.explain.reasoner import Reasoner, prompt
-from convqa.explain.telling import ASKING, Telling, content_words
+from convqa.explain.telling import ASKING, Telling, content_words, sentences
 from convqa.explain.words import photo_features, word_predictor
 from convqa.geometry import WHOLE
 from convqa.perception.photo import open_photo
 from convqa.perception.plain import HAS_BF16
 from convqa.training.cache import Record, cached, save
-from convqa.training.data import Data, answer_type
+from convqa.training.data import Data
 
 WORDS = 256
 RANK = 8
 BATCH = 16
+MOST_LESSONS = 24  # from one photo
+EDITED = 0.35  # of answers in the caption become a rare word: it must read, not remember
 SAVE_EVERY = 100  # steps
 
 
@@ -74,36 +77,45 @@ def written_captions(bot: Bot, data: Data, photos: Sequence[int], cache: Path) -
     return {photo: record["caption"] for photo, record in zip(photos, records, strict=True)}
 
 
+def tellings(bot: Bot, data: Data, openings: dict[int, str], folder: Path) -> dict[int, Telling]:
+    """Each photo's words, and its caption from the opening sentence given."""
+
+    def work(item: tuple[int, str]) -> Record:
+        return asdict(bot.teller.told(open_photo(data.path(item[0])), WHOLE, item[1]))
+
+    records = cached(folder, list(openings.items()), work)
+    return {photo: Telling(**record) for photo, record in zip(openings, records, strict=True)}
+
+
 def lessons(
-    bot: Bot, records: Sequence[Record], captions: dict[int, list[str]], count: int, seed: int
+    data: Data, told: dict[int, Telling], rare: Sequence[str], seed: int
 ) -> list[tuple[str, str]]:
     """Prompts and answers in all three of the paper's forms, most of them with both parts."""
-    chance = random.Random(seed)
-    rows: list[tuple[bool, str, str]] = []
-    for record in records:
-        words = bot.teller.attributes(features_of(record))
-        for row in record["questions"]:
-            if not row["answers"] or row["source"] != "vqa_v2":
-                continue
-            told = Telling(words, chance.choice(captions.get(record["photo"], [""])))
-            if told.caption and chance.random() < 0.15:
-                told = replace(told, chances={})
-            answer = Counter(row["answers"]).most_common(1)[0][0]
-            if answer_type([answer]) == "other" and chance.random() < 0.3:
-                told, answer = _edited(
-                    told, answer, chance.choice(bot.settings.answers[200:] or [answer])
-                )
-            rows.append((not told.caption, prompt(row["question"], told), answer))
-    chance.shuffle(rows)
-    chosen = sorted(rows, key=lambda row: row[0])[:count]
-    return [row[1:] for row in chance.sample(chosen, len(chosen))]
+    chance, asked, rows = random.Random(seed), data.asked("train"), []
+    for photo, whole in told.items():
+        forms = {
+            "both": (whole, 75),
+            "words": (replace(whole, caption=""), 7),
+            "caption": (replace(whole, chances={}), 6),
+            "one sentence, as people write": (
+                replace(whole, caption=sentences(whole.caption)[0]),
+                12,
+            ),
+        }
+        for question in [q for q in asked[photo] if q.source == "vqa_v2"][:MOST_LESSONS]:
+            (form,) = chance.choices(*zip(*forms.values(), strict=True))
+            answer = Counter(question.answers).most_common(1)[0][0]
+            if (
+                answer in _nouns(form.caption) - _nouns(question.question)
+                and chance.random() < EDITED
+            ):
+                form, answer = form.renamed(answer, other := chance.choice(rare)), other
+            rows.append((prompt(question.question, form), answer))
+    return chance.sample(rows, len(rows))
 
 
-def _edited(told: Telling, answer: str, other: str) -> tuple[Telling, str]:
-    """When the caption holds the answer, change both: the reasoner must read, not remember."""
-    if answer not in content_words(told.caption) or not other.isalpha():
-        return told, answer
-    return told.renamed(answer, other), other
+def _nouns(text: str) -> set[str]:
+    return {word.text for word in tagged(text) if word.tag == "N"}
 
 
 def fit_reasoner(rows: Sequence[tuple[str, str]], state_file: Path, seed: int) -> dict[str, Tensor]:

@@ -15,7 +15,7 @@ from convqa.perception.plain import PlainRuntime, TorchOps
 from convqa.perception.smolvlm import SmolVlm
 
 # BLIP's layers whose inputs have rare huge values. Fixed scales there double the rounding error.
-SPIKY = re.compile(r"vision_model.*fc2")
+SPIKY = re.compile(r"vision_model.*\.(0|[5-9]|1[01])\.mlp\.fc2")
 
 
 def _summary(lows: torch.Tensor, values: torch.Tensor, highs: torch.Tensor) -> torch.Tensor:

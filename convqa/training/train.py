@@ -14,7 +14,8 @@ from convqa.awcf.model import AWCF, Config
 from convqa.bot import Bot, runtime_for
 from convqa.checkpoint import SHIPPED, Checkpoint, Settings
 from convqa.dialogue.spelling import WORD
-from convqa.evidence import Judges
+from convqa.dialogue.tagging import is_usual_noun
+from convqa.evidence import Judges, PremiseEvidence, RegionEvidence
 from convqa.perception.blip import Blip
 from convqa.training import fit_awcf, fit_judges, fit_telling
 from convqa.training.cache import Record
@@ -28,9 +29,8 @@ ABLATIONS = {
     "no-image-context": {"image_context": False},
 }
 RANGE_PHOTOS = 24
-GATE_PHOTOS: dict[Split, int] = {"train": 420, "dev": 300}
-CAPTIONED_PHOTOS = 500
-LESSONS = 10_000
+GATE_PAIRS: dict[Split, int] = {"train": 330, "dev": 0}
+CAPTIONED_PHOTOS = 700
 
 
 @dataclass(frozen=True)
@@ -86,19 +86,18 @@ class Training:
         torch.manual_seed(self.seed)
         shipped = Checkpoint(SHIPPED)
         self.out.save(
-            "judges", shipped.tensors("judges") if shipped.has("judges") else Judges().state_dict()
+            "judges", (shipped.judges() if shipped.has("judges") else Judges()).state_dict()
         )
         bot = Bot.load(checkpoint=self.out.folder)
         unfamiliar = self._groups("train", vqa=False) + self._groups("dev", vqa=False)
         fit_judges.fit_confidence(bot, self._groups("dev"), unfamiliar)
-        folder = self._state("evidence", bot.answerer.awcf.gamma_logits.tolist()).with_suffix("")
+        made_with = bot.answerer.awcf.gamma_logits.tolist(), RegionEvidence._fields
+        folder = self._state("evidence", *made_with, PremiseEvidence._fields).with_suffix("")
         train, dev = (
-            fit_judges.gather(
-                bot, self.data, scenes(self.data, split, count, cases=split == "train"), folder
-            )
-            for split, count in GATE_PHOTOS.items()
+            fit_judges.gather(bot, self.data, scenes(self.data, split, pairs), folder)
+            for split, pairs in GATE_PAIRS.items()
         )
-        ask = fit_judges.fit_gate(bot, train, dev, self.data.small)
+        ask = fit_judges.fit_gate(bot, train, dev)
         self._choose(ask=ask, absent=fit_judges.fit_premise(bot, train, dev))
         self.out.save("judges", bot.judges.state_dict())
 
@@ -113,15 +112,19 @@ class Training:
 
     def reasoner(self) -> None:
         bot, records = Bot.load(checkpoint=self.out.folder), self._records["train"]
-        captions = {
-            p: [each.caption for each in rows] for p, rows in self.data.labels("captions").items()
+        human = self.data.labels("captions")
+        openings = {
+            r["photo"]: human[r["photo"]][0].caption for r in records if r["photo"] in human
         }
-        bare = [
-            r["photo"] for r in records if r["photo"] not in captions and len(r["questions"]) > 12
-        ]
-        written = fit_telling.written_captions(bot, self.data, bare[:CAPTIONED_PHOTOS], self.cache)
-        captions |= {photo: [text] for photo, text in written.items()}
-        rows = fit_telling.lessons(bot, records, captions, LESSONS, self.seed)
+        bare = [r["photo"] for r in records if r["photo"] not in human and len(r["questions"]) > 12]
+        openings |= fit_telling.written_captions(
+            bot, self.data, bare[:CAPTIONED_PHOTOS], self.cache
+        )
+        folder = self._state("tellings", bot.settings.attribute_words).with_suffix("")
+        told = fit_telling.tellings(bot, self.data, openings, folder)
+        usual = bot.settings.usual_words
+        rare = [word for word in usual[len(usual) // 3 :] if word.isalpha() and is_usual_noun(word)]
+        rows = fit_telling.lessons(self.data, told, rare or ["thing"], self.seed)
         self.out.save(
             "reasoner", fit_telling.fit_reasoner(rows, self._state("reasoner", rows), self.seed)
         )

@@ -84,9 +84,15 @@ def test_padding_changes_nothing():
 
 def test_the_gate_leans_to_an_open_side_even_when_both_are():
     gate = Gate(2, 2)
-    region, phrase = gate([1.0, 2.0], None), gate(None, [1.0, 2.0])
-    assert region < gate(None, None) == 0 < phrase
-    assert gate([1.0, 2.0], [1.0, 2.0]).abs() == max(-region, phrase)
+    rival = [[1.0, 2.0]]
+    region, phrase = gate(rival, []), gate([], rival)
+    assert region < gate([], []) == 0 < phrase
+    assert gate(rival, rival).abs() == max(-region, phrase)
+
+
+def test_the_strongest_rival_opens_a_side():
+    gate, rivals = Gate(2, 2), [[1.0, 2.0], [-3.0, 0.5]]
+    torch.testing.assert_close(gate(rivals, []), min(gate([rival], []) for rival in rivals))
 
 
 def test_the_gap_equals_the_judges_chance():

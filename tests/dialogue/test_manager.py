@@ -1,6 +1,6 @@
 """The dialogue's logic, with a table in place of the models."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pytest
 from hypothesis import given
@@ -94,6 +94,26 @@ def test_just_answer_lists_the_readings():
 def test_an_unclear_reply_moves_nothing():
     asked, again = talk("What color is the bus?", "banana")
     assert again.model_dump(exclude={"text"}) == asked.model_dump(exclude={"text"})
+
+
+class Hasty(Table):
+    def weigh(self, question, stress, points):
+        reading = super().weigh(question, stress, points)
+        rivals = tuple((p, Answer(f"glanced {a.text}", 0.3)) for p, a in reading.rivals)
+        return replace(reading, rivals=rivals)
+
+
+def test_a_closer_look_that_overturns_an_offered_answer_says_so():
+    asked, final = talk("What color is the bus?", "yes", reader=Hasty())
+    assert "maybe glanced 1" in asked.text
+    assert (final.answer, "closer look" in final.text) == ("1 whole", True)
+    assert "closer look" not in talk("What color is the bus?", "yes")[1].text
+
+
+@pytest.mark.parametrize("message", ["both", "skip"])
+def test_listed_answers_are_never_from_a_glance(message):
+    _, listed = talk("What color is the bus?", message, reader=Hasty())
+    assert [each.answer for each in listed.candidates] == ["1 whole", "2 whole"]
 
 
 def test_numbers_stay_with_their_candidates():

@@ -1,5 +1,6 @@
 import pytest
 
+from convqa.explain.details import detailed
 from convqa.explain.telling import Telling
 
 TOLD = Telling({"cat": 0.8, "sofa": 0.6, "red": 0.0}, "Two cats are sleeping on a sofa.")
@@ -19,6 +20,9 @@ def test_relevance_is_the_papers_cosine():
         ("How many cats are there?", "2", True),
         ("Is the cat sleeping?", "yes", True),
         ("Is the cat hungry?", "no", False),
+        ("Is the cat sleeping?", "no", False),
+        ("What animal is this?", "cat", True),
+        ("How many dogs are there?", "2", False),
     ],
 )
 def test_reliable_means_that_the_point_is_stated(question, answer, stated):
@@ -37,3 +41,24 @@ def test_an_edit_to_one_part_reaches_the_other():
 def test_no_word_that_a_person_gives_is_dropped():
     words = [f"word{letter}" for letter in "abcdefghijklmnopqrst"]
     assert list(TOLD.edited(None, words).words) == words
+
+
+def test_an_edit_to_one_sentence_drops_those_that_now_clash():
+    told = Telling({}, "A red bus on a street. 1 red bus: parked. 2 white cars.")
+    edited = told.edited("A red bus on a street. 1 blue bus: parked. 2 white cars.", None)
+    assert edited.caption == "1 blue bus: parked. 2 white cars."
+    shorter = "A red bus on a street. 2 white cars."
+    assert told.edited(shorter, None).caption == shorter
+
+
+def test_details_tell_only_of_things_that_are_there():
+    said = {
+        "how many cows are there?": "two",
+        "what color is the cow?": "brown",
+        "what is the cow doing?": "grazing",
+        "how many fences are there?": "0",
+        "what color is the fence?": "white",
+        "where is this?": "farm",
+    }
+    caption = detailed("Some cows.", ["fence", "large"], lambda qs: [said.get(q, "") for q in qs])
+    assert caption == "Some cows. 2 brown cows: grazing. Place: farm."

@@ -37,7 +37,7 @@ def plain():
 
 
 def read(blip, image):
-    return blip.read(blip.see(image), [blip.tokenize(question) for question in QUESTIONS])
+    return [each[0] for each in blip.read(blip.see(image), list(map(blip.tokenize, QUESTIONS)))]
 
 
 def test_plain_blip_in_one_batch_equals_stock_one_by_one(plain, image):
@@ -53,6 +53,23 @@ def test_drafts_never_change_an_answer(plain, image):
     for with_draft, without in zip(drafted, plain.write(states), strict=True):
         assert with_draft.text == without.text
         assert with_draft.probability == pytest.approx(without.probability, abs=1e-3)
+
+
+def test_pictures_seen_together_read_as_each_alone(plain, image):
+    pictures, question = [image, image.rotate(90)], [plain.tokenize(QUESTIONS[0])]
+    (together,) = plain.read(plain.see(*pictures, grid=12), question)
+    for picture, states in zip(pictures, together, strict=True):
+        (alone,) = plain.read(plain.see(picture, grid=12), question)
+        np.testing.assert_allclose(states, alone[0], atol=1e-3)
+
+
+def test_a_kept_result_is_never_written_over(bot, image):
+    blip = bot.answerer.blip
+    kept = blip.see(image).memory[-1][0, 0]
+    before = kept.copy()
+    for angle in (30, 60, 90, 120):
+        blip.see(image.rotate(angle))
+    np.testing.assert_array_equal(kept, before)
 
 
 def test_int8_stays_near_fp32(bot, plain, image):
@@ -79,7 +96,7 @@ def test_owl_equals_stock(image):
 def test_smolvlm_equals_stock(image):
     image, writer = image.resize((512, 512)), SmolVlm(PlainRuntime())
     *_, ours = writer.write(writer.see(image), "Describe this image.", 5)
-    assert ours == peers.stock_smolvlm("", 5)(image, "Describe this image.")
+    assert ours.text == peers.stock_smolvlm("", 5)(image, "Describe this image.")
 
 
 def test_an_avx2_cpu_answers_right_offline_and_reports_nothing(bot, cups):

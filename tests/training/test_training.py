@@ -81,9 +81,7 @@ def test_a_folder_without_data_says_what_is_missing(tmp_path):
 def test_scores():
     assert score("Two", ["2"] * 2 + ["3"] * 8) == pytest.approx(2 / 3)
     assert (score("a cat", ["cat"]), score(None, ["cat"])) == (1, 0)
-    assert calibration_error(np.array([0.95, 0.95, 0.1]), np.array([1, 0, 0])) == pytest.approx(
-        1 / 3
-    )
+    assert calibration_error(np.array([0.95, 0.95, 0.1]), np.array([1, 0, 0])) == 0.333
 
 
 def test_each_shipped_file_fits_a_space():

@@ -20,7 +20,6 @@ from convqa.training.evaluation.trial import Figures, Trial, percent
 from convqa.training.fit_awcf import named
 
 MAX_REPLIES = 4
-SINGLE_PHOTOS = 270
 REFERENCE_PHOTOS = 60
 SWEEP = (0.0, 0.15, 0.3, 0.5, 0.7, 0.85, 1.0)
 Found = defaultdict[str, list[float]]
@@ -101,9 +100,7 @@ def _ambiguous(trial: Trial, found: Found) -> list[Outcome]:
 
 def _single_photos(trial: Trial, found: Found) -> list[Outcome]:
     bot, outcomes, asked = trial.bot, [], trial.data.asked(trial.split)
-    for scene in tqdm(
-        scenes(trial.data, trial.split, SINGLE_PHOTOS, cases=False), "photos", mininterval=10
-    ):
+    for scene in tqdm(scenes(trial.data, trial.split), "photos", mininterval=10):
         (number,) = scene.photos
         photo, truth = (
             open_photo(trial.data.path(number)),

@@ -7,16 +7,18 @@ from itertools import pairwise
 import numpy as np
 from tqdm import tqdm
 
+from convqa.answers import Written
 from convqa.dialogue.tagging import tagged
 from convqa.explain.reasoner import prompt
-from convqa.explain.telling import Telling, bag, content_words, cosine
+from convqa.explain.telling import Telling, bag, content_words, cosine, sentences
 from convqa.geometry import WHOLE
 from convqa.perception.photo import open_photo
 from convqa.training.data import Question, answer_type, score
 from convqa.training.evaluation.answers import by_type
 from convqa.training.evaluation.trial import Figures, Trial, percent
+from convqa.training.evaluation.trust import calibration_error
 
-PHOTOS = 120
+PHOTOS = 250
 BATCH = 32
 EDITS = 50
 BANDS = (0, 0.2, 0.4, 0.8, 1.01)
@@ -40,19 +42,16 @@ class Row:
 
 def _scores(
     trial: Trial, rows: Sequence[Row], tellings: Sequence[Telling]
-) -> tuple[list[str], list[float]]:
+) -> tuple[list[Written], list[float]]:
     prompts = [
         prompt(row.question.question, told) for row, told in zip(rows, tellings, strict=True)
     ]
-    ordered, answers = (
-        sorted(set(prompts), key=lambda p: (len(p), p)),
-        dict[str, tuple[str, float]](),
-    )
+    ordered, answers = sorted(set(prompts), key=lambda p: (len(p), p)), dict[str, Written]()
     for start in tqdm(range(0, len(ordered), BATCH), "reasoner", mininterval=10):
         batch = ordered[start : start + BATCH]
         answers |= dict(zip(batch, trial.bot.teller.reasoner().answer(batch), strict=True))
-    given = [answers[each][0] for each in prompts]
-    return given, [score(text, row.question.answers) for text, row in zip(given, rows, strict=True)]
+    given = [answers[each] for each in prompts]
+    return given, [score(a.text, row.question.answers) for a, row in zip(given, rows, strict=True)]
 
 
 def sentence_accuracy(rows: Sequence[Row]) -> list[float]:
@@ -65,7 +64,7 @@ def sentence_accuracy(rows: Sequence[Row]) -> list[float]:
         return " ".join(word.text for word in tagged(text) if word.text.isalnum()) or "nothing"
 
     human = {row.question.photo: [plain(text) for text in row.human] for row in rows}
-    written = {row.question.photo: [plain(row.told.caption)] for row in rows}
+    written = {row.question.photo: [plain(sentences(row.told.caption)[0])] for row in rows}
     metrics = np.array([
         Bleu(4).compute_score(human, written, verbose=0)[1][3],
         Rouge().compute_score(human, written)[1],
@@ -122,13 +121,17 @@ def telling(trial: Trial) -> Figures:
     questions = [row.question for row in rows]
     forms = {
         "words and caption": [row.told for row in rows],
+        "words and the caption's first sentence": [
+            replace(row.told, caption=sentences(row.told.caption)[0]) for row in rows
+        ],
         "words": [replace(row.told, caption="") for row in rows],
         "caption": [Telling(caption=row.told.caption) for row in rows],
         "no caption": [Telling()] * len(rows),
         "most relevant human caption": [Telling(caption=row.best_human) for row in rows],
     }
     results = {name: _scores(trial, rows, tellings) for name, tellings in forms.items()}
-    given, scores = results["words and caption"]
+    written, scores = results["words and caption"]
+    given = [each.text for each in written]
     marks = [
         row.told.bears_on(row.question.question, a) for row, a in zip(rows, given, strict=True)
     ]
@@ -143,6 +146,10 @@ def telling(trial: Trial) -> Figures:
         **{
             name: by_type(list(zip(questions, each, strict=True)))
             for name, (_, each) in results.items()
+        },
+        "expected calibration error": {
+            name: calibration_error(np.array([a.probability for a in each]), np.array(right))
+            for name, (each, right) in results.items()
         },
         "by word accuracy": _banded(word_accuracy, results["words"][1]),
         "by word relevance": _banded(

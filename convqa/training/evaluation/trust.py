@@ -6,8 +6,9 @@ import numpy as np
 from PIL import ImageDraw, ImageFont
 from tqdm import tqdm
 
-from convqa.answers import normalised
+from convqa.dialogue.intents import Act, interpret
 from convqa.perception.ops import Array
+from convqa.reply import Reply
 from convqa.training.data import score
 from convqa.training.evaluation.trial import Figures, Trial, percent
 
@@ -18,7 +19,7 @@ PAINTS = (("white", "black"), ("darkgreen", "white"), ("gold", "black"), ("navy"
 
 def calibration_error(confidence: Array, right: Array) -> float:
     bins = np.minimum(confidence * BINS, BINS - 1).astype(int)
-    return float(np.abs(np.bincount(bins, confidence - right)).sum() / len(right))
+    return round(float(np.abs(np.bincount(bins, confidence - right)).sum() / len(right)), 3)
 
 
 def trust(trial: Trial) -> Figures:
@@ -31,7 +32,7 @@ def trust(trial: Trial) -> Figures:
         ]
         if rows:
             confidence, right = np.array(sorted(rows, reverse=True)).T
-            error = round(calibration_error(confidence, right), 3)
+            error = calibration_error(confidence, right)
             figures[name] = {"expected calibration error": error, "accuracy": percent(right)}
             lines[name] = [
                 (c, 1 - right[: max(int(c * len(right)), 1)].mean())
@@ -42,8 +43,27 @@ def trust(trial: Trial) -> Figures:
 
 
 def reading(trial: Trial) -> Figures:
+    asked = [
+        (trial.bot.chat(trial.data.path(q.photo)).say(q.question), q.answers)
+        for q in trial.data.questions
+        if q.split == trial.split and interpret(q.question).act is Act.READ
+    ]
+    figures = {}
+    for name, rows in (("drawn words", _drawn(trial)), ("people's questions", asked)):
+        if rows:
+            right = np.array([score(reply.answer, answers) for reply, answers in rows])
+            confidence = np.array([reply.confidence or 0 for reply, _ in rows])
+            figures[name] = {
+                "exact": percent(right),
+                "mean confidence": percent(confidence),
+                "expected calibration error": calibration_error(confidence, right),
+            }
+    return figures
+
+
+def _drawn(trial: Trial) -> list[tuple[Reply, tuple[str, ...]]]:
     """A word on a sign or a label, drawn at a random place and size on a real photo."""
-    chance, right = random.Random(0), []
+    chance, rows = random.Random(0), list[tuple[Reply, tuple[str, ...]]]()
     words = [
         word for word in trial.bot.settings.usual_words if 4 <= len(word) <= 9 and word.isalpha()
     ]
@@ -64,5 +84,5 @@ def reading(trial: Trial) -> Figures:
         draw.rounded_rectangle((x0 - 16, y0 - 14, x1 + 16, y1 + 14), 6, paper, ink, 2)
         draw.text(place, word, ink, font, "mm")
         reply = trial.bot.chat(image).say(f"What does the {chance.choice(['sign', 'label'])} say?")
-        right.append(normalised(reply.answer or "") == normalised(word))
-    return {"exact": percent(right)}
+        rows.append((reply, (word,)))
+    return rows
