@@ -40,7 +40,8 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
 
 def _judges_of_format_1(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
     """Its region judge had two more inputs, which now stand at their means. Inputs that it and
-    the premise judge did not have get no weight."""
+    the premise judge did not have get no weight. The judge of reading depends on frozen models
+    alone, so the shipped one serves."""
     for judge, kept, added in (
         ("gate.region", [*range(6), *range(8, 14)], 1),
         ("absent", [*range(4)], 5),
@@ -48,7 +49,7 @@ def _judges_of_format_1(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
         for part in ("mean", "spread", "straight.weight", "bent.0.weight"):
             name = f"{judge}.{part}"
             tensors[name] = F.pad(tensors[name][..., kept], (0, added), value=part == "spread")
-    return tensors
+    return Checkpoint().tensors("judges") | tensors
 
 
 class Checkpoint:

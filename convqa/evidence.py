@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from torch import nn
 
+from convqa.answers import Written
 from convqa.awcf.gate import Gate, Judge
 
 
@@ -61,9 +62,23 @@ class AnswerEvidence(NamedTuple):
     number: float
 
 
+class ReadEvidence(NamedTuple):
+    """SmolVLM's own chance is far too low: letter case and punctuation each take a share."""
+
+    written: float  # its logarithm
+    per_letter: float
+    length: float  # the logarithm of the number of letters
+
+    @classmethod
+    def of(cls, words: Written) -> "ReadEvidence":
+        written, length = log(words.probability + 1e-9), len(words.text) + 1
+        return cls(written, written / length, log(length))
+
+
 class Judges(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.gate = Gate(len(RegionEvidence._fields), len(PhraseEvidence._fields))
         self.absent = Judge(len(PremiseEvidence._fields))
         self.right = Judge(len(AnswerEvidence._fields))
+        self.read = Judge(len(ReadEvidence._fields))

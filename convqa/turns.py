@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from math import prod
 from typing import Any
 
-from convqa.answers import Written
 from convqa.dialogue import wording
 from convqa.dialogue.conversation import NOTHING, Conversation
 from convqa.dialogue.intents import Act, Intent
 from convqa.dialogue.manager import Manager, Turn
 from convqa.dialogue.question import Question
 from convqa.dialogue.topic import Topic, notice
+from convqa.evidence import ReadEvidence
 from convqa.explain.explainer import Answered, Correction, Explainer
 from convqa.explain.teller import Teller
 from convqa.explain.telling import Telling
@@ -132,13 +132,13 @@ class Responder:
             )
 
         if intent.act is Act.READ:
-            words = Written("", 0)
+            text, chance = "", 1.0
             for words in teller.read(reader.photo, frame, intent.text):
-                if words.text:
-                    yield written(wording.reads(words.text), words.text, words.probability)
-            if words.text and words.probability < wording.UNSURE_BELOW:
-                text = f"{wording.reads(words.text)}\n{wording.UNSURE_READING}"
-                yield written(text, words.text, words.probability)
+                if text := words.text:
+                    chance = reader.judges.read.chance(ReadEvidence.of(words))
+                    yield written(wording.reads(text), text, chance)
+            if text and chance < wording.UNSURE_BELOW:
+                yield written(f"{wording.reads(text)}\n{wording.UNSURE_READING}", text, chance)
         else:
             fully = re.search(r"\b(detail\w*|fully|more|everything)\b", intent.text.lower())
             for text in teller.describe(reader.photo, frame, fully is not None):

@@ -138,7 +138,9 @@ def test_reading_and_streaming(bot, cat):
     draw = ImageDraw.Draw(image)
     draw.rectangle((100, 200, 350, 280), "white")
     draw.text((225, 240), "HARBOUR", "black", ImageFont.load_default(40), "mm")
-    assert bot.chat(image).say("What does the sign say?").answer.lower() == "harbour"
+    read = bot.chat(image).say("What does the sign say?")
+    assert (read.answer.lower(), "not sure" in read.text) == ("harbour", False)
+    assert "not sure" in bot.chat(cat).say("What does the sign say?").text
     *parts, whole = bot.chat(cat).stream("Describe this")
     assert len(parts) > 5
     assert all(whole.text.startswith(part.text) for part in parts)

@@ -1,18 +1,21 @@
 """Training the gate, the premise check and the confidence, and choosing their thresholds."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
 import torch
 import torch.nn.functional as F  # noqa: N812
 from torch import Tensor
+from tqdm import tqdm
 
 from convqa.awcf.gate import Evidence, Judge, pull
 from convqa.awcf.model import AWCF
 from convqa.bot import Bot
 from convqa.dialogue.question import parse
 from convqa.dialogue.reading import Stress
+from convqa.evidence import ReadEvidence
+from convqa.geometry import WHOLE
 from convqa.perception.photo import open_photo
 from convqa.reader import phrase_evidence
 from convqa.regions import MAX_REGIONS
@@ -20,11 +23,13 @@ from convqa.training.cache import Record, cached
 from convqa.training.cases import Scene, has_rival
 from convqa.training.data import Data, score
 from convqa.training.fit_awcf import Group, named, softmaxes
+from convqa.training.signs import Sign
 
 OWN_SHARE = 0.53  # of `dev` answers that A-WCF gives alone
 # Below the 8% and 2% aimed at, to leave room for chance.
 ASK_RATE, REFUSAL_RATE = 0.068, 0.016
 LEAST_TR = 0.1  # asking is never worth it for a smaller chance that it helps
+LEAST_SIGNS = 50
 DECAY = 3.0  # chosen by cross-validation on `train` and `dev`
 
 
@@ -71,6 +76,15 @@ def fit_confidence(bot: Bot, familiar: Sequence[Group], unfamiliar: Sequence[Gro
             rows.append((evidence, score(text, example.question.answers)))
             weights.append(share / count)
     fit_judge(bot.judges.right, rows, weights=torch.tensor(weights) / float(np.mean(weights)))
+
+
+def fit_reading(bot: Bot, signs: Iterable[Sign]) -> None:
+    rows = []
+    for sign in tqdm(signs, "reading", mininterval=10):
+        for words in list(bot.teller.read(open_photo(sign.image), WHOLE, sign.question))[-1:]:
+            rows.append((ReadEvidence.of(words), score(words.text, sign.answers)))
+    if len(rows) >= LEAST_SIGNS:
+        fit_judge(bot.judges.read, rows)
 
 
 def gather(bot: Bot, data: Data, scenes: Sequence[Scene], folder: Path) -> list[Record]:

@@ -5,6 +5,7 @@ import random
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ from convqa.training.cases import scenes
 from convqa.training.data import Data, Split
 from convqa.training.features import features
 from convqa.training.ranges import measure_ranges
+from convqa.training.signs import asked_signs, drawn_signs
 
 ABLATIONS = {
     "no-question-context": {"question_context": False},
@@ -30,6 +32,7 @@ ABLATIONS = {
 }
 RANGE_PHOTOS = 24
 GATE_PAIRS: dict[Split, int] = {"train": 330, "dev": 0}
+SIGNS = 200
 CAPTIONED_PHOTOS = 700
 
 
@@ -91,6 +94,9 @@ class Training:
         bot = Bot.load(checkpoint=self.out.folder)
         unfamiliar = self._groups("train", vqa=False) + self._groups("dev", vqa=False)
         fit_judges.fit_confidence(bot, self._groups("dev"), unfamiliar)
+        drawn = drawn_signs(self.data, list(self.data.asked("train")), bot.settings.usual_words)
+        asked = asked_signs(self.data, "train")
+        fit_judges.fit_reading(bot, chain(islice(drawn, SIGNS // 2), islice(asked, SIGNS)))
         made_with = bot.answerer.awcf.gamma_logits.tolist(), RegionEvidence._fields
         folder = self._state("evidence", *made_with, PremiseEvidence._fields).with_suffix("")
         train, dev = (
