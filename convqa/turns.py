@@ -10,7 +10,7 @@ from convqa.dialogue import wording
 from convqa.dialogue.conversation import NOTHING, Conversation
 from convqa.dialogue.intents import Act, Intent
 from convqa.dialogue.manager import Manager, Turn
-from convqa.dialogue.question import Question
+from convqa.dialogue.question import Question, parse
 from convqa.dialogue.topic import Topic, notice
 from convqa.evidence import ReadEvidence
 from convqa.explain.explainer import Answered, Correction, Explainer
@@ -55,7 +55,7 @@ class Responder:
             intent, *left = left or memory.waiting
             if intent.act is Act.QUESTION or not memory.topic.asking:
                 memory = replace(memory, waiting=())
-            if intent.act is Act.QUESTION and preview:
+            if intent.act is Act.QUESTION and preview and _is_checked(parse(intent.text)):
                 _, guess = self.answer(replace(memory, corrections=()), intent.text)
                 yield notice(wording.first_guess(guess.answer or ""))
             memory, reply = yield from self._respond(memory, intent, replies)
@@ -143,6 +143,11 @@ class Responder:
             fully = re.search(r"\b(detail\w*|fully|more|everything)\b", intent.text.lower())
             for text in teller.describe(reader.photo, frame, fully is not None):
                 yield written(text, text)
+
+
+def _is_checked(question: Question) -> bool:
+    """Whether anything follows the first guess."""
+    return bool(question.subject or question.assumes)
 
 
 def _joined(replies: Sequence[Reply]) -> Reply:

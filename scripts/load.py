@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 UPLOADS = tempfile.TemporaryDirectory()
@@ -61,6 +62,13 @@ def interleaved(bot, url, count=20):
     print(f"{same} of {count} interleaved visitors got their own replies; {asked} were asked back")
 
 
+def call(http, visitor, name, value):
+    body = {"data": [value], "session_hash": visitor}
+    http.post(f"gradio_api/call/{name}", json=body).raise_for_status()
+    events = http.get("gradio_api/queue/data", params={"session_hash": visitor})
+    assert '"success":true' in events.text
+
+
 def median(name, turn, colour):
     times = []
     for thing in THINGS:
@@ -75,6 +83,9 @@ def interfaces(bot, url):
     client = Client(url, verbose=False)
     client.predict(handle_file(CUPS), api_name="/new_photo")
     median("gradio_client", lambda text: client.predict(text, api_name="/say"), "pink")
+    with httpx.Client(base_url=url) as http:
+        say = partial(call, http, client.session_hash, "say")
+        median("the Gradio API by plain HTTP", say, "purple")
     link = "data:image/jpeg;base64," + base64.b64encode(CUPS.read_bytes()).decode()
     messages = [{"role": "user", "content": [{"type": "image_url", "image_url": {"url": link}}]}]
     with httpx.Client(base_url=url) as http:
@@ -110,21 +121,15 @@ def interfaces(bot, url):
 
 
 def many(url, count):
-    """Four visitors at a time."""
-    with httpx.Client(base_url=f"{url}gradio_api/", timeout=60) as http:
-
-        def call(name, value, number):
-            body = {"data": [value], "session_hash": f"chat{number}"}
-            http.post(f"call/{name}", json=body).raise_for_status()
-            assert (
-                '"success":true'
-                in http.get("queue/data", params={"session_hash": f"chat{number}"}).text
-            )
+    """Four visitors at a time. One in ten is asked back."""
+    with httpx.Client(base_url=url, timeout=60) as http:
 
         def visit(number):
-            (path,) = http.post("upload", files={"files": ("a.jpg", photo(number))}).json()
-            call("new_photo", {"path": path, "meta": {"_type": "gradio.FileData"}}, number)
-            call("answer", QUESTION, number)
+            files = {"files": ("a.jpg", photo(number))}
+            (path,) = http.post("gradio_api/upload", files=files).json()
+            upload = {"path": path, "meta": {"_type": "gradio.FileData"}}
+            call(http, f"chat{number}", "new_photo", upload)
+            call(http, f"chat{number}", "say" if number % 10 == 0 else "answer", QUESTION)
             return number
 
         for number in ThreadPoolExecutor(4).map(visit, range(1, count + 1)):

@@ -240,6 +240,8 @@ class Handlers:
         messages = [message for said, reply in shown for message in _messages(said, reply, size)]
         last = next((reply for _, reply in reversed(turns) if reply.answer or reply.box), None)
         messages[-1]["options"] = _options(last if chat.is_asking or not turns else turns[-1][1])
+        if passing:  # nothing else has changed
+            return {parts.conversation: messages}
         return {
             parts.conversation: messages,
             parts.stage: drawing.stage(last, size),
