@@ -107,6 +107,8 @@ def _usual_class(word: str, penn: str) -> str:
         return CLOSED[word]
     if word in ("'s", "'"):
         return "S"
+    if word.isdecimal():
+        return "J"  # the lexicon has "4" and "2" as "for" and "to"
     if word.endswith("ing"):
         return "N" if word in ING_NOUNS else "G"
     return next((letter for start, letter in PENN.items() if penn.startswith(start)), "X")

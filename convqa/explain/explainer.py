@@ -8,7 +8,7 @@ from convqa.dialogue.question import parse
 from convqa.dialogue.reading import Answer
 from convqa.dialogue.tagging import tagged
 from convqa.explain.teller import Teller
-from convqa.explain.telling import Telling, content_words
+from convqa.explain.telling import ASKING, Telling, content_words, only_in
 from convqa.geometry import Box
 from convqa.perception.photo import Photo
 from convqa.reply import Explanation, Reply
@@ -69,12 +69,25 @@ class Explainer:
         )
 
     def renamed(self, last: Answered, right: str) -> Telling:
-        """ "A ferret" replaces the thing asked about, unless the answer was itself a thing."""
+        """ "A ferret" replaces the thing asked about, unless the answer was itself a thing.
+
+        Anything else replaces the answer, and is stated outright where that is not enough.
+        """
         given, subject = last.reply.answer or "", parse(last.question).subject
         names_thing = right.startswith(("a ", "an "))
         answered_thing = given not in ("yes", "no") and [w.tag for w in tagged(given)][-1:] == ["N"]
-        wrong = subject.noun if names_thing and subject and not answered_thing else given
-        return self.telling(last.frame).renamed(wrong, right)
+        told = self.telling(last.frame)
+        if names_thing and subject and not answered_thing:
+            renamed = told.renamed([subject.noun], right)
+            return told.stating(f"This is {right}.") if renamed.caption == told.caption else renamed
+        if answered_thing:
+            told = told.renamed([given], right)
+        else:  # the telling can be wrong in a way of its own
+            wrong = [given, self.teller.reason(last.question, told).text]
+            told = told.renamed(wrong, right, set(content_words(last.question)) - ASKING)
+        if normalised(self.teller.reason(last.question, told).text) == normalised(right):
+            return told
+        return told.answering(last.question, right)
 
     def corrected(self, frame: Box, told: Telling) -> tuple[Correction, ...]:
         others = (c for c in self.corrections if c.frame != frame)
@@ -109,9 +122,18 @@ class Explainer:
             reply = self.reasoned(last, correction.told)
             reasoned = set(content_words(reply.answer or ""))
             is_checked = reply.answer in ("yes", "no") and _checks(last.question, correction)
-            if is_checked or (reasoned - asked) & correction.added or given & correction.removed:
+            is_new = (reasoned - asked) & correction.added or given & correction.removed
+            is_said = correction.told.outright(last.question)
+            if is_checked or is_new or is_said or self._is_moved(last.question, reply, correction):
                 return Answered(reply, last.question, correction.frame)
         return None
+
+    def _is_moved(self, question: str, reply: Reply, correction: Correction) -> bool:
+        """For a word that was told already, of something else: "blue", beside a blue sky."""
+        edited = only_in(correction.told.caption, correction.original.caption)
+        return bool(edited & set(content_words(reply.answer or ""))) and (
+            reply.answer != self.teller.reason(question, correction.original).text
+        )
 
 
 def _checks(question: str, correction: Correction) -> bool:

@@ -94,6 +94,8 @@ class Teller:
                 return
 
     def reason(self, question: str, telling: Telling) -> Written:
+        if given := telling.outright(question):
+            return Written(given, 1)  # the person's own answer; there is nothing to reason out
         text = prompt(question, telling)
         return self._reasoned.get(text, lambda: self.reasoner().answer([text])[0])
 

@@ -1,8 +1,9 @@
 """What is told of a photo, how much it bears on a question (Eq 2, 3 and 5), and corrections."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from math import sqrt
 
 from convqa.answers import normalised
@@ -33,6 +34,18 @@ def content_words(text: str) -> list[str]:
 
 def sentences(text: str) -> list[str]:
     return re.split(r"(?<=[.!?])\s+", text.strip())
+
+
+def only_in(caption: str, other: str) -> set[str]:
+    """Of the sentences that differ, the words that `caption` has and `other` has not."""
+    own, others = set(sentences(caption)), set(sentences(other))
+    return {word for each in own - others for word in content_words(each)} - {
+        word for each in others - own for word in content_words(each)
+    }
+
+
+def _nouns(text: str) -> set[str]:
+    return {lemma(word.text) for word in tagged(text) if word.tag == "N"}
 
 
 def bag(text: str) -> Vector:
@@ -101,23 +114,46 @@ class Telling:
         added = dict.fromkeys((word for word in new if word not in old), 1.0)
         return Telling(added | kept | added, caption)
 
-    def renamed(self, wrong: str, right: str) -> "Telling":
-        """The telling after "actually that's a ferret"."""
-        caption = _swapped(self.caption, wrong, re.sub(r"^an? ", "", right))
-        if caption == self.caption:
-            caption = f"This is {right}. {caption}"
-        told = self.edited(caption, None)
-        wrongs = set(content_words(wrong)) - set(content_words(right))
+    def renamed(self, wrong: Sequence[str], right: str, about: Set[str] | None = None) -> "Telling":
+        """The telling after "actually that's a ferret". With `about`, only sentences that name
+        one of those things change: another red thing stays red."""
+        bare, new = re.sub(r"^an? ", "", right), []
+        for each in sentences(self.caption):
+            is_meant = about is None or about & set(content_words(each))
+            new.append(
+                reduce(lambda text, word: _swapped(text, word, bare), wrong, each)
+                if is_meant
+                else each
+            )
+        told = self.edited(" ".join(new), None)
+        wrongs = set(content_words(" ".join(wrong))) - set(content_words(right))
         return replace(told, chances={w: p for w, p in told.chances.items() if w not in wrongs})
 
+    def stating(self, sentence: str) -> "Telling":
+        return self.edited(f"{sentence} {self.caption}", None)
+
+    def answering(self, question: str, answer: str) -> "Telling":
+        return self.stating(f"{_heading(question)}{answer}.")
+
+    def outright(self, question: str) -> str | None:
+        """The answer that `answering` last put in for this very question."""
+        found = re.search(
+            rf"(?:^|\. ){re.escape(_heading(question))}(.+?)\.(?: |$)", self.caption, re.I
+        )
+        return found[1] if found else None
+
     def _without_clashes(self, caption: str) -> str:
-        """Without the sentences, left as they were, that hold a word struck out of another."""
+        """Without the sentences, left as they were, that say of a thing what was struck out."""
         old, new = sentences(self.caption), sentences(caption)
-        struck = set(content_words(" ".join(each for each in old if each not in new)))
-        struck -= set(content_words(" ".join(each for each in new if each not in old)))
         if set(new) <= set(old):
             return caption  # sentences were only taken out
-        kept = [each for each in new if each not in old or not struck & set(content_words(each))]
+        struck = only_in(self.caption, caption)
+        things = _nouns(" ".join(each for each in old if each not in new))
+        kept = [
+            each
+            for each in new
+            if not (each in old and struck & set(content_words(each)) and things & _nouns(each))
+        ]
         return caption if kept == new else " ".join(kept)
 
     def _caption_after(self, words: list[str]) -> str:
@@ -128,6 +164,10 @@ class Telling:
             caption = _swapped(caption, wrong, right)
         gone = set(removed)
         return " ".join(each for each in sentences(caption) if not gone & set(content_words(each)))
+
+
+def _heading(question: str) -> str:
+    return f"{question.rstrip('?')}: "
 
 
 def _swapped(text: str, wrong: str, right: str) -> str:

@@ -109,7 +109,7 @@ def lessons(
                 answer in _nouns(form.caption) - _nouns(question.question)
                 and chance.random() < EDITED
             ):
-                form, answer = form.renamed(answer, other := chance.choice(rare)), other
+                form, answer = form.renamed([answer], other := chance.choice(rare)), other
             rows.append((prompt(question.question, form), answer))
     return chance.sample(rows, len(rows))
 

@@ -1,7 +1,7 @@
 import pytest
 
 from convqa.explain.details import detailed
-from convqa.explain.telling import Telling
+from convqa.explain.telling import Telling, content_words
 
 TOLD = Telling({"cat": 0.8, "sofa": 0.6, "red": 0.0}, "Two cats are sleeping on a sofa.")
 
@@ -32,7 +32,7 @@ def test_reliable_means_that_the_point_is_stated(question, answer, stated):
 def test_an_edit_to_one_part_reaches_the_other():
     by_caption = TOLD.edited("Two ferrets are sleeping on a sofa.", list(TOLD.words))
     by_words = TOLD.edited(None, ["ferret", "sofa", "red"])
-    for told in (by_caption, by_words, TOLD.renamed("cat", "a ferret")):
+    for told in (by_caption, by_words, TOLD.renamed(["cat"], "a ferret")):
         assert told.words == ("ferret", "sofa", "red")
         assert "ferret" in told.caption
         assert "cat" not in told.caption
@@ -62,3 +62,22 @@ def test_details_tell_only_of_things_that_are_there():
     }
     caption = detailed("Some cows.", ["fence", "large"], lambda qs: [said.get(q, "") for q in qs])
     assert caption == "Some cows. 2 brown cows: grazing. Place: farm."
+
+
+@pytest.mark.parametrize(
+    ("wrong", "right", "bus"), [("red", "blue", "2 blue buses."), ("2", "3", "3 red buses.")]
+)
+def test_a_correction_of_one_thing_leaves_the_others(wrong, right, bus):
+    told = Telling({}, "A street. 2 red buses. 2 red signs. Blue sky.")
+    assert (
+        told.renamed([wrong], right, {"bus"}).caption == f"A street. {bus} 2 red signs. Blue sky."
+    )
+
+
+def test_the_latest_answer_given_outright_holds_for_its_question_alone():
+    told = TOLD.answering("How many paws?", "3").answering("How many paws?", "4")
+    assert (told.outright("how many paws?"), told.outright("paws?")) == ("4", None)
+
+
+def test_digits_are_content_words():
+    assert content_words("2 cats and 4 dogs") == ["2", "cat", "4", "dog"]
