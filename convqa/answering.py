@@ -64,6 +64,7 @@ class View:
 class Look:
     """A question read against a view: all that does not depend on γ5."""
 
+    view: View
     understood: Understanding
     chances: Tensor  # A-WCF's softmax at the learned γ5
     written: Callable[[], Written]  # the decoder's answer, made on first need
@@ -139,7 +140,7 @@ class Answerer:
             own = range(index * len(views), (index + 1) * len(views))
             write = once(partial(self.blip.write, list(each), [drafts[row] for row in own]))
             looks.append([
-                Look(understood.row(row), chances[row], partial(_nth, write, place))
+                Look(views[place], understood.row(row), chances[row], partial(_nth, write, place))
                 for place, row in enumerate(own)
             ])  # fmt: skip
         return self._looks.keep(key, looks)

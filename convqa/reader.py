@@ -1,6 +1,6 @@
 """The dialogue's `Reader`, made of the real models."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import isqrt, log
 
@@ -12,14 +12,18 @@ from convqa.dialogue.question import Question
 from convqa.dialogue.reading import Answer, Point, Reading, Stress, Survey
 from convqa.dialogue.tagging import plural
 from convqa.evidence import Judges, PhraseEvidence, PremiseEvidence, RegionEvidence, logit
-from convqa.geometry import Box
+from convqa.geometry import WHOLE, Box
 from convqa.perception.photo import Photo
-from convqa.regions import MAX_REGIONS, Finder, frame, with_article
+from convqa.regions import CLOSE, MAX_REGIONS, MIDDLING, WIDE, Finder, frame, with_article
 
 ATTENTION_POWER = 0.25  # α12 settles on one thing, so it only nudges the order of candidates
 # Both chosen on `dev`'s referring expressions.
 DETECTOR_WEIGHT = 1.0  # of the detector's opinion of a description, beside BLIP's
 STANDS_OUT = 0.5  # the lead in logits that settles which region is described
+# Chosen on `train` and `dev`. In the whole photo BLIP follows a description well, and a place badly.
+SURE_IN_PLACE = {"looks": 0.6, "place": 1.0}
+SURE_OF_CROP = 0.75
+STRONG_RIVAL = 0.5  # of a region's prominence. A weaker one is often false, and cuts off its scene
 PLAINLY_THERE = 0.27  # a detector's score that 98% of absent things fall below
 # Patches along the side of a glance. On `dev`, colours need few; what a thing does needs more.
 GLANCE_AT_SCENE, GLANCE_AT_LOOKS, GLANCE_AT_MANY = 16, 12, 10
@@ -61,8 +65,7 @@ class PhotoReader:
         self.finder.see(self.photo)
 
     def survey(self, question: Question) -> Survey:
-        noun = question.subject.noun if question.subject else ""
-        found = self.finder.find(self.photo, noun) if noun else {}
+        found = self._found(question)
         ranked = list(found)
         if len(ranked) > 1:
             whole = self.look(question, Stress())
@@ -81,16 +84,14 @@ class PhotoReader:
         return replace(reading, rivals=tuple((p, answer) for p, (_, answer) in readings.items()))
 
     def read(self, question: Question, stress: Stress, gamma5: float | None = None) -> Reading:
-        look = self.look(question, stress)
+        text, look = self._surest(question, stress)
         alpha = look.understood.alpha[0]
         return Reading(
             self.answerer.answer(look, gamma5),
             float(self.answerer.awcf.gamma5()) if gamma5 is None else gamma5,
             attention=tuple(map(tuple, alpha.reshape(isqrt(len(alpha)), -1).tolist())),
-            view=self.view(question, stress).frame,
-            words=self.answerer.word_weights(
-                look, question.worded(stress.phrase, stress.box is not None)
-            ),
+            view=look.view.frame,
+            words=self.answerer.word_weights(look, text),
         )
 
     def choose(self, description: str, boxes: Sequence[Box]) -> Box | None:
@@ -106,14 +107,34 @@ class PhotoReader:
     def locate(self, x: float, y: float, noun: str) -> Box:
         return self.finder.at(self.photo, x, y, noun)
 
-    def view(self, question: Question, stress: Stress) -> View:
-        if stress.box is None:
-            return View()
-        return View(frame(stress.box, stress.among, self.size, question.is_about_looks), stress.box)
+    def frame(self, question: Question, stress: Stress) -> Box:
+        margin = CLOSE if question.is_about_looks else WIDE
+        return frame(stress.box, stress.among, self.size, margin) if stress.box else WHOLE
 
     def look(self, question: Question, stress: Stress) -> Look:
-        text = question.worded(stress.phrase, stress.box is not None)
-        return self.answerer.look(self.photo, text, self.view(question, stress))
+        return self._surest(question, stress)[1]
+
+    def _surest(self, question: Question, stress: Stress) -> tuple[str, Look]:
+        """The wording and look that answer most surely, of those tried until one is sure enough."""
+        tried = []
+        for text, view, enough in self._ways(question, stress):
+            look = self.answerer.look(self.photo, text, view)
+            tried.append((self.answerer.answer(look).confidence if stress.box else 1, text, look))
+            confidence, text, look = max(tried, key=lambda each: each[0])
+            if confidence > enough:
+                break
+        return text, look
+
+    def _ways(self, question: Question, stress: Stress) -> Iterator[tuple[str, View, float]]:
+        """Ways to read a question, each with the confidence at which no other is needed."""
+        box, text = stress.box, question.worded(stress.phrase, stress.box is not None)
+        if stress.picked_by and not question.phrases:
+            yield question.worded(), View(pin=box), SURE_IN_PLACE[stress.picked_by]
+        yield text, View(self.frame(question, stress), box), SURE_OF_CROP
+        if box:
+            found = self._found(question)
+            strong = [b for b in stress.among if found.get(b, 1) > STRONG_RIVAL * found.get(box, 0)]
+            yield text, View(frame(box, strong, self.size, MIDDLING), box), 0
 
     def premise_evidence(self, question: Question) -> PremiseEvidence | None:
         """None when there is nothing to doubt."""
@@ -182,10 +203,14 @@ class PhotoReader:
             looks |= {phrase: self.look(question, stress.on(phrase)) for phrase in phrases}
         return {point: (look, self.answerer.answer(look)) for point, look in looks.items()}
 
+    def _found(self, question: Question) -> dict[Box, float]:
+        noun = question.subject.noun if question.subject else ""
+        return self.finder.find(self.photo, noun) if noun else {}
+
     def _glances(self, text: str, boxes: Sequence[Box], close: bool) -> dict[Box, Look]:
         """All the regions at once, each on a small grid."""
         boxes = sorted(boxes)  # in any order, the same regions are encoded once
-        views = [View(frame(box, boxes, self.size, close), box) for box in boxes]
+        views = [View(frame(box, boxes, self.size, CLOSE if close else WIDE), box) for box in boxes]
         near = GLANCE_AT_LOOKS if len(boxes) < MAX_REGIONS else GLANCE_AT_MANY
         (looks,) = self.answerer.looks(
             self.photo, [text], views, near if close else GLANCE_AT_SCENE

@@ -19,7 +19,7 @@ SAME_THING = 0.4  # IoU
 PART_OF = 0.8  # share of one box inside another
 # Surroundings kept around a region, as a share of its size. How a thing looks is told best from
 # close by; what it does, holds or looks at needs the scene.
-CLOSE, WIDE = 0.05, 2.0
+CLOSE, MIDDLING, WIDE = 0.05, 0.4, 2.0
 WEAK, WEAK_OVERLAP = 0.4, 0.3  # a box with this share of another's score is part of it sooner
 THIRD = 0.35  # of the second's prominence, which any further region needs
 ANYTHING = ("object", "person", "animal", "vehicle", "food", "sign")
@@ -35,9 +35,9 @@ def _is_same(a: Box, b: Box, part_of: float = PART_OF) -> bool:
     return a.iou(b) > SAME_THING or max(a.share_inside(b), b.share_inside(a)) > part_of
 
 
-def frame(box: Box, among: Sequence[Box], size: tuple[int, int], close: bool) -> Box:
+def frame(box: Box, among: Sequence[Box], size: tuple[int, int], margin: float) -> Box:
     """The region with its surroundings, stopping halfway to each rival."""
-    reach = (CLOSE if close else WIDE) * box.scaled(*size).area ** 0.5
+    reach = margin * box.scaled(*size).area ** 0.5
     edges = list(box.padded(reach / size[0], reach / size[1]))
     for rival in among:
         if not _is_same(box, rival):

@@ -110,7 +110,7 @@ class Responder:
         if reply.answer is None:
             return replace(memory, topic=topic), reply
         question = topic.question.worded(topic.stress.phrase, topic.stress.box is not None)
-        last = Answered(reply, question, self.reader.view(topic.question, topic.stress).frame)
+        last = Answered(reply, question, self.reader.frame(topic.question, topic.stress))
         if memory.corrections and reply.kind == "answer" and not reply.candidates:
             last = self.explainer(memory).overruled(last) or last
         return replace(memory, topic=topic, last=last), last.reply
@@ -118,7 +118,7 @@ class Responder:
     def _written(self, memory: Memory, intent: Intent) -> Iterator[Reply]:
         reader, teller = self.reader, self.teller
         stress = self._conversation(memory).focus(memory.topic, intent.text)
-        frame = reader.view(Question(intent.text), stress).frame
+        frame = reader.frame(Question(intent.text), stress)
         box = stress.box and stress.box.pixels(reader.size)
 
         def written(text: str, answer: str, confidence: float | None = None) -> Reply:

@@ -23,6 +23,30 @@ def test_no_moves_the_weights_and_answers_for_the_other(bot, cups):
     assert final.trace[1].gamma6 < asked.gamma6
 
 
+def test_words_that_picked_a_region_do_not_outvote_a_later_choice(bot, cups):
+    chat = bot.chat(cups)
+    assert "blue" in chat.say("What color is the cup on the right?").answer
+    other = chat.say("And the other one?")
+    assert "blue" not in other.answer
+    assert "right" not in dict(other.word_weights)
+
+
+def test_a_corrected_colour_holds_for_that_thing_alone(bot, people):
+    chat, sky = bot.chat(people), "What color is the sky?"
+    before = chat.answer(sky).answer
+    chat.answer("What color is the helmet?")
+    assert chat.say("actually it's purple").answer == "purple"
+    assert chat.answer("What color is the helmet?").answer == "purple"
+    assert chat.answer(sky).answer == before
+
+
+def test_a_corrected_count_holds_for_a_thing_that_was_not_told(bot, cat):
+    chat, question = bot.chat(cat), "How many whiskers are visible?"
+    chat.answer(question)
+    assert chat.say("actually it's 17").answer == chat.answer(question).answer == "17"
+    assert chat.answer("How many cats are there?").answer == "1"
+
+
 def test_the_maps_shown_are_distributions(bot, cups):
     reply = bot.chat(cups).answer(QUESTION)
     assert sum(map(sum, reply.attention)) == pytest.approx(1, abs=1e-3)

@@ -94,18 +94,18 @@ class Conversation:
             question = replace(
                 question, subject=replace(question.subject or subject, noun=last.noun)
             )
-        return Topic(question, replace(last.stress, phrase=None))
+        return Topic(question, Stress(last.stress.box, among=last.stress.among))
 
     def _narrowed(self, topic: Topic, subject: Mention) -> Topic:
         """A question that already picks one thing is never asked back."""
         boxes = topic.stress.among
         if not subject.modifier or len(boxes) < 2:
             return topic
-        box = places.placed(subject.modifier, boxes)
-        box = box or self.manager.reader.choose(subject.description, boxes)
-        if box is None and not topic.question.phrases:
-            return replace(topic, stress=Stress())
-        return replace(topic, stress=replace(topic.stress, box=box))
+        if box := places.placed(subject.modifier, boxes):
+            return replace(topic, stress=Stress(box, among=boxes, picked_by="place"))
+        if box := self.manager.reader.choose(subject.description, boxes):
+            return replace(topic, stress=Stress(box, among=boxes, picked_by="looks"))
+        return topic if topic.question.phrases else replace(topic, stress=Stress())
 
     def _surveyed(self, topic: Topic) -> Topic:
         """The topic with its candidates, which a quick answer did not look for."""

@@ -16,12 +16,19 @@ class Stress:
     box: Box | None = None
     phrase: str | None = None
     among: tuple[Box, ...] = ()  # every candidate region, likeliest first
+    picked_by: Literal["place", "looks"] | None = None  # when the question's own words gave `box`
 
     def on(self, point: Point) -> "Stress":
-        return replace(self, phrase=point) if isinstance(point, str) else replace(self, box=point)
+        if isinstance(point, str):
+            return replace(self, phrase=point)
+        return replace(self, box=point, picked_by=None)
 
     def off(self, like: Point) -> "Stress":
-        return replace(self, phrase=None) if isinstance(like, str) else replace(self, box=None)
+        return (
+            replace(self, phrase=None)
+            if isinstance(like, str)
+            else Stress(None, self.phrase, self.among)
+        )
 
 
 @dataclass(frozen=True)
