@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 from convqa.answers import normalised
 from convqa.dialogue import wording
+from convqa.dialogue.places import COLOURS
 from convqa.dialogue.question import parse
 from convqa.dialogue.reading import Answer
 from convqa.dialogue.tagging import tagged
 from convqa.explain.teller import Teller
-from convqa.explain.telling import ASKING, Telling, content_words, only_in
+from convqa.explain.telling import ASKING, Telling, content_words, only_in, sentences
 from convqa.geometry import Box
 from convqa.perception.photo import Photo
 from convqa.reply import Explanation, Reply
@@ -120,6 +121,8 @@ class Explainer:
             if last.reply.box and last.frame.share_inside(correction.frame) < 0.5:
                 continue  # it was said of another thing
             reply = self.reasoned(last, correction.told)
+            if _is_of_another_thing(asked - ASKING, reply.answer or "", correction):
+                continue
             reasoned = set(content_words(reply.answer or ""))
             is_checked = reply.answer in ("yes", "no") and _checks(last.question, correction)
             is_new = (reasoned - asked) & correction.added or given & correction.removed
@@ -134,6 +137,14 @@ class Explainer:
         return bool(edited & set(content_words(reply.answer or ""))) and (
             reply.answer != self.teller.reason(question, correction.original).text
         )
+
+
+def _is_of_another_thing(things: set[str], answer: str, correction: Correction) -> bool:
+    """A corrected count or colour holds only for the thing that it was said of."""
+    edited = set(sentences(correction.told.caption)) - set(sentences(correction.original.caption))
+    holding = [words for each in edited if answer in (words := content_words(each))]
+    is_quality = answer.isdecimal() or answer in COLOURS
+    return bool(is_quality and things and holding) and not any(things & set(w) for w in holding)
 
 
 def _checks(question: str, correction: Correction) -> bool:
