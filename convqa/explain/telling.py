@@ -44,8 +44,9 @@ def only_in(caption: str, other: str) -> set[str]:
     }
 
 
-def _nouns(text: str) -> set[str]:
-    return {lemma(word.text) for word in tagged(text) if word.tag == "N"}
+def _things(sentence: str) -> set[str]:
+    """What it is about. In "1 brown face: with whiskers" that is the face."""
+    return {lemma(word.text) for word in tagged(sentence.partition(":")[0]) if word.tag == "N"}
 
 
 def bag(text: str) -> Vector:
@@ -119,7 +120,7 @@ class Telling:
         one of those things change: another red thing stays red."""
         bare, new = re.sub(r"^an? ", "", right), []
         for each in sentences(self.caption):
-            is_meant = about is None or about & set(content_words(each))
+            is_meant = about is None or about & _things(each)
             new.append(
                 reduce(lambda text, word: _swapped(text, word, bare), wrong, each)
                 if is_meant
@@ -148,11 +149,11 @@ class Telling:
         if set(new) <= set(old):
             return caption  # sentences were only taken out
         struck = only_in(self.caption, caption)
-        things = _nouns(" ".join(each for each in old if each not in new))
+        things = {thing for each in old if each not in new for thing in _things(each)}
         kept = [
             each
             for each in new
-            if not (each in old and struck & set(content_words(each)) and things & _nouns(each))
+            if not (each in old and struck & set(content_words(each)) and things & _things(each))
         ]
         return caption if kept == new else " ".join(kept)
 
