@@ -6,6 +6,7 @@ Nothing is padded: several sentences go in as one run of tokens, kept apart by a
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, Literal, Protocol
 
 import numpy as np
@@ -24,6 +25,16 @@ HEAD = 64
 HIDDEN = np.float32(-1e4)  # the attention bias that hides a token
 
 
+class Table:
+    """Word embeddings, left in a mapping of their own so that only the rows used take memory."""
+
+    def __init__(self, path: Path, name: str) -> None:
+        self._rows: torch.Tensor = safe_open(path, framework="pt").get_tensor(name)
+
+    def __getitem__(self, index: int | list[int]) -> Array:
+        return self._rows[index].half().numpy()
+
+
 class Weights:
     """A pretrained model's tensors, read as they are needed."""
 
@@ -40,9 +51,8 @@ class Weights:
         """A copy, so that the file can be unmapped once the model is built."""
         return self[name].numpy().copy()
 
-    def table(self, name: str) -> Array:
-        """A table of word embeddings, at half the size. Rows go back to fp32 as they are used."""
-        return self[name].half().numpy()
+    def table(self, name: str) -> "Table":
+        return Table(self.folder / "model.safetensors", name)
 
     def linear(self, names: Sequence[str]) -> tuple[torch.Tensor, torch.Tensor]:
         """One matrix and bias that compute all the named layers side by side."""

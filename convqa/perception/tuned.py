@@ -88,7 +88,7 @@ class _Blocks:
     def __init__(self, shapes: Sequence[Shape]) -> None:
         self._shapes = shapes
         self._edges = [0, *accumulate(map(prod, shapes))]
-        self._spare: deque[Array] = deque(maxlen=2)
+        self._spare: deque[Array] = deque(maxlen=1)
 
     def take(self) -> list[Array]:
         room = self._spare.pop() if self._spare else np.empty(self._edges[-1], np.float32)
