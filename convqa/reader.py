@@ -8,9 +8,8 @@ import torch
 
 from convqa.answering import Answerer, Look, View
 from convqa.awcf.grid import coverage
-from convqa.dialogue.question import Question
+from convqa.dialogue.question import Question, how_many
 from convqa.dialogue.reading import Answer, Point, Reading, Stress, Survey
-from convqa.dialogue.tagging import plural
 from convqa.evidence import Judges, PhraseEvidence, PremiseEvidence, RegionEvidence, logit
 from convqa.geometry import WHOLE, Box
 from convqa.perception.photo import Photo
@@ -42,10 +41,6 @@ def phrase_evidence(readings: Readings) -> list[PhraseEvidence]:
         return []
     (look, answer), (rival_look, rival) = phrases
     return [PhraseEvidence(answer.confidence, rival.confidence, _distance(look, rival_look))]
-
-
-def _how_many(noun: str) -> str:
-    return f"how many {plural(noun)} are there?"
 
 
 @dataclass(frozen=True)
@@ -145,7 +140,7 @@ class PhotoReader:
             return None
         one, things = with_article(noun), self.finder.things(self.photo)
         checks = (f"is there {one}?", f"can you see the {noun}?", f"is this a photo of {one}?")
-        *seen, (count,) = self.answerer.looks(self.photo, [*checks, _how_many(noun)], [View()])
+        *seen, (count,) = self.answerer.looks(self.photo, [*checks, how_many(noun)], [View()])
         present, visible, pictured = (self.answerer.yes_logit(look) for (look,) in seen)
         return PremiseEvidence(
             detected=logit(scores[best]),
@@ -170,7 +165,7 @@ class PhotoReader:
         noun, whole = question.subject.noun, self.look(question, replace(stress, box=None))
         unpinned = self.answerer.answer(whole)
         _, several = self.answerer.count_logits(
-            self.answerer.look(self.photo, _how_many(noun), View())
+            self.answerer.look(self.photo, how_many(noun), View())
         )
 
         def evidence(*pair: Box) -> RegionEvidence:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from convqa.dialogue.places import COLOURS
-from convqa.dialogue.tagging import Word, lemma, tagged
+from convqa.dialogue.tagging import Word, lemma, plural, tagged
 
 # Nouns for the photo or its setting: there is no other one to mean, and none to be missing.
 SETTING = set(
@@ -88,6 +88,10 @@ class Question:
         start, end = self.subject.span
         owner = "'s" if self.subject.owns else ""
         return f"{self.text[:start]}{thing}{owner}{self.text[end:]}"
+
+
+def how_many(noun: str) -> str:
+    return f"how many {plural(noun)} are there?"
 
 
 @lru_cache(maxsize=1024)

@@ -98,6 +98,10 @@ def tagged(sentence: str) -> list[Word]:
     ]
 
 
+def nouns(sentence: str) -> list[str]:
+    return [word.text for word in tagged(sentence) if word.tag == "N"]
+
+
 def _is_plural(word: str, usual: str) -> bool:
     return usual in ("NNS", "NNPS") or (usual == "VBZ" and lemma(word) != word)
 

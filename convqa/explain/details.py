@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from convqa.answers import NUMBERS
 from convqa.dialogue.places import COLOURS
-from convqa.dialogue.question import ANIMALS, PEOPLE
-from convqa.dialogue.tagging import is_usual_noun, lemma, plural, tagged
+from convqa.dialogue.question import ANIMALS, PEOPLE, how_many
+from convqa.dialogue.tagging import is_usual_noun, lemma, nouns, plural
 from convqa.explain.telling import ASKING
 
 THINGS = 8
@@ -49,18 +49,17 @@ class _Thing(NamedTuple):
 
 
 def _things(caption: str, words: Iterable[str]) -> list[_Thing]:
-    named = [lemma(word.text) for word in tagged(caption) if word.tag == "N"]
-    nouns = [w for w in dict.fromkeys([*named, *words]) if is_usual_noun(w) or w in ANIMALS]
-    spare = [noun for noun in nouns if noun in PEOPLE][
-        MAIN_THINGS:
-    ]  # "kid" after "boy" and "child"
+    named = dict.fromkeys([*map(lemma, nouns(caption)), *words])
+    found = [word for word in named if is_usual_noun(word) or word in ANIMALS]
+    # "kid" after "boy" and "child"
+    spare = [noun for noun in found if noun in PEOPLE][MAIN_THINGS:]
     return [
         _Thing(
             noun,
-            f"how many {plural(noun)} are there?" * (noun not in UNCOUNTED),
+            how_many(noun) * (noun not in UNCOUNTED),
             f"what color is the {noun}?" * (noun not in PEOPLE),
         )
-        for noun in nouns
+        for noun in found
         if noun not in NOT_THINGS and noun not in spare
     ][:THINGS]
 

@@ -8,7 +8,7 @@ from math import sqrt
 
 from convqa.answers import normalised
 from convqa.dialogue.question import parse
-from convqa.dialogue.tagging import lemma, tagged
+from convqa.dialogue.tagging import lemma, nouns, tagged
 
 SHOWN = 16  # attribute words that are shown, and that the reasoner gets
 STATED = 3  # of them, sure enough to count as stated; chosen on `dev`
@@ -46,7 +46,7 @@ def only_in(caption: str, other: str) -> set[str]:
 
 def _things(sentence: str) -> set[str]:
     """What it is about. In "1 brown face: with whiskers" that is the face."""
-    return {lemma(word.text) for word in tagged(sentence.partition(":")[0]) if word.tag == "N"}
+    return set(map(lemma, nouns(sentence.partition(":")[0])))
 
 
 def bag(text: str) -> Vector:

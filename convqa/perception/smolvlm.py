@@ -118,4 +118,4 @@ class SmolVlm:
         return self._words[self._tokenizer.encode(text, add_special_tokens=False).ids]
 
     def _marks(self, *names: str) -> Array:
-        return self._words[[self._tokenizer.token_to_id(name) or 0 for name in names]]
+        return self._words[[self._tokenizer.token_to_id(name) for name in names]]  # type: ignore[misc]

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from convqa.bot import Bot
-from convqa.dialogue.tagging import tagged
+from convqa.dialogue.tagging import nouns
 from convqa.explain.reasoner import Reasoner, prompt
 from convqa.explain.telling import ASKING, Telling, content_words, sentences
 from convqa.explain.words import photo_features, word_predictor
@@ -106,16 +106,12 @@ def lessons(
             (form,) = chance.choices(*zip(*forms.values(), strict=True))
             answer = Counter(question.answers).most_common(1)[0][0]
             if (
-                answer in _nouns(form.caption) - _nouns(question.question)
+                answer in set(nouns(form.caption)) - set(nouns(question.question))
                 and chance.random() < EDITED
             ):
                 form, answer = form.renamed([answer], other := chance.choice(rare)), other
             rows.append((prompt(question.question, form), answer))
     return chance.sample(rows, len(rows))
-
-
-def _nouns(text: str) -> set[str]:
-    return {word.text for word in tagged(text) if word.tag == "N"}
 
 
 def fit_reasoner(rows: Sequence[tuple[str, str]], state_file: Path, seed: int) -> dict[str, Tensor]:

@@ -8,7 +8,7 @@ import numpy as np
 from tqdm import tqdm
 
 from convqa.answers import Written
-from convqa.dialogue.tagging import tagged
+from convqa.dialogue.tagging import nouns, tagged
 from convqa.explain.reasoner import prompt
 from convqa.explain.telling import Telling, bag, content_words, cosine, sentences
 from convqa.geometry import WHOLE
@@ -98,8 +98,8 @@ def _corrections(trial: Trial, rows: Sequence[Row], given: Sequence[str]) -> lis
     unseen = [word for word in RARE_WORDS if word not in seen]
     followed: list[float] = []
     for row, answer in zip(rows, given, strict=True):
-        nouns = {word.text for word in tagged(row.told.caption) if word.tag == "N"}
-        if answer in nouns - set(content_words(row.question.question)) and len(followed) < EDITS:
+        told = set(nouns(row.told.caption))
+        if answer in told - set(content_words(row.question.question)) and len(followed) < EDITS:
             word, chat = (
                 unseen[len(followed) % len(unseen)],
                 trial.bot.chat(trial.data.path(row.question.photo)),
