@@ -107,23 +107,27 @@ def _constant(value: torch.Tensor | float) -> Value:
     return op.constant(np.asarray(value, np.float32))
 
 
-def _int8_product(x: Value, limit: float, matrix: Array, steps: torch.Tensor) -> Value:
-    low, high = _constant(-limit * 128 / 127), _constant(limit)
-    rounded = op.fake_quantize(x, low, high, low, high, 256)
-    weights = op.convert(op.constant(matrix), np.float32) * _constant(steps)
-    return op.matmul(rounded, weights, False, True)
+def _bytes(x: Value) -> Value:
+    """Rounded to the whole numbers from 0 to 255."""
+    low, high = _constant(0), _constant(255)
+    return op.fake_quantize(x, low, high, low, high, 256)
+
+
+def _stored(whole: torch.Tensor, steps: torch.Tensor) -> Value:
+    return op.convert(op.constant(whole.to(torch.int8).numpy()), np.float32) * _constant(steps)
 
 
 @cache
 def weight_limit() -> int:
     """127, or 63 on a CPU whose int8 products overflow (AVX2 without VNNI), found by trying."""
     x = op.parameter([1, HEAD, HEAD], np.float32)
-    product = _int8_product(x, 1, np.full((HEAD, HEAD), 127, np.int8), torch.ones(HEAD, 1))
+    weights = _stored(torch.full((HEAD, HEAD), 127), torch.ones(HEAD, 1))
+    product = op.matmul(_bytes(x), weights, False, True)
     model = _core().compile_model(
         ov.Model([product], [x]), "CPU", {"INFERENCE_PRECISION_HINT": "f32"}
     )
-    result = model(np.ones((1, HEAD, HEAD), np.float32))[0]
-    return 127 if np.allclose(result, 127 * HEAD, rtol=1e-2) else 63
+    result = model(np.full((1, HEAD, HEAD), 255, np.float32))[0]
+    return 127 if np.allclose(result, 255 * 127 * HEAD, rtol=1e-2) else 63
 
 
 def _rounded(matrix: torch.Tensor, limit: int) -> tuple[torch.Tensor, torch.Tensor]:
@@ -136,6 +140,7 @@ class GraphOps:
     def __init__(self, weights: Weights, ranges: Ranges) -> None:
         self._weights = weights
         self._ranges = ranges
+        self._images: dict[Value, Value] = {}  # (B, N, D) -> the same as (B, D, 1, N)
         self.calibrated = False
 
     def linear(self, x: Value, *names: str) -> Value:
@@ -155,13 +160,34 @@ class GraphOps:
         low, mean, high = seen
         centre, reach = (low + high) / 2, ((high - low) / 2).clamp(min=1e-3)
         scale = reach**SMOOTHING / matrix.abs().amax(0).clamp(min=1e-4) ** (1 - SMOOTHING)
-        whole, steps = _rounded(matrix * scale, weight_limit())
-        even = x * _constant(1 / scale) + _constant(-centre / scale)
-        limit = float((reach / scale).max())
-        product = _int8_product(even, limit, whole.to(torch.int8).numpy(), steps)
+        step = scale * (reach / scale).max() / 127.5
+        zero = centre - 127.5 * step
+        whole, steps = _rounded(matrix * step, weight_limit())
         # The bias undoes the centring, and cancels the weights' rounding error at the mean input.
-        at_mean = whole @ ((mean - centre) / scale) * steps[:, 0]
-        return product + _constant(bias + matrix @ mean - at_mean)
+        bias = bias + matrix @ mean - whole @ ((mean - zero) / step) * steps[:, 0]
+
+        def in_steps(x: Value, *shape: int) -> Value:
+            return _bytes(
+                x * _constant(1 / step.view(shape)) + _constant(-(zero / step).view(shape))
+            )
+
+        # OpenVINO's 1 x 1 convolution beats its product, by twice without VNNI. But it copies the
+        # input and the result where their size can vary, which with VNNI costs more than it saves.
+        if x.get_output_partial_shape(0).is_dynamic and weight_limit() == 127:
+            return op.matmul(in_steps(x, -1), _stored(whole, steps), False, True) + _constant(bias)
+        if x in self._images:
+            image = in_steps(self._images[x], 1, -1, 1, 1)
+        else:
+            image = op.transpose(op.unsqueeze(in_steps(x, -1), 1), [0, 3, 1, 2])
+        kernel = _stored(whole[..., None, None], steps[..., None, None])
+        product = op.convolution(image, kernel, [1, 1], [0, 0], [0, 0], [1, 1])
+        return self._tokens(product + _constant(bias.view(1, -1, 1, 1)))
+
+    def _tokens(self, image: Value) -> Value:
+        """The image is remembered, so that what follows a convolution can be fused into it."""
+        x = op.squeeze(op.transpose(image, [0, 2, 3, 1]), 1)
+        self._images[x] = image
+        return x
 
     def _vector(self, name: str) -> Value:
         return _constant(self._weights[name])
@@ -176,13 +202,15 @@ class GraphOps:
         return self._vector(f"{name}.weight") * (x * inverse)
 
     def activate(self, x: Value, kind: Activation) -> Value:
+        if x in self._images:
+            return self._tokens(self.activate(self._images[x], kind))
         if kind in ("quick_gelu", "silu"):
             return op.swish(x, _constant(1.702 if kind == "quick_gelu" else 1))
         return op.gelu(x, "tanh" if kind == "gelu_tanh" else "erf")
 
     def attend(self, q: Value, k: Value, v: Value, bias: Value = None) -> Value:
         # Spelt out, this is fused into a faster kernel than the ready-made attention node gets.
-        scores = op.matmul(q, k, False, True) * _constant(HEAD**-0.5)
+        scores = op.matmul(q * _constant(HEAD**-0.5), k, False, True)
         return op.matmul(op.softmax(scores if bias is None else scores + bias, 3), v, False, False)
 
     def reshape(self, x: Value, *shape: int) -> Value:
