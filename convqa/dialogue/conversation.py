@@ -7,7 +7,7 @@ from convqa.dialogue import places, wording
 from convqa.dialogue.intents import Act, Intent
 from convqa.dialogue.manager import Manager, Turn
 from convqa.dialogue.question import PEOPLE, Mention, Question, parse
-from convqa.dialogue.reading import Point, Stress
+from convqa.dialogue.reading import Point, Stress, side_of
 from convqa.dialogue.tagging import lemma, tagged
 from convqa.dialogue.topic import Topic, notice, reply, step
 from convqa.geometry import Box
@@ -117,7 +117,7 @@ class Conversation:
 
     def _reply(self, topic: Topic, asked: Point, intent: Intent) -> Turn | None:
         """None if the reply is unclear."""
-        manager, offered = self.manager, topic.numbered(asked)
+        manager, offered = self.manager, topic.numbered(side_of(asked))
         match intent.act:
             case Act.YES:
                 return manager.accept(topic, asked)
@@ -126,7 +126,7 @@ class Conversation:
             case Act.NONE:
                 return manager.reject(topic, *offered)
             case Act.ALL:
-                return manager.answer_all(topic, asked)
+                return manager.answer_all(topic, side_of(asked))
             case Act.SKIP:
                 return manager.give_up(topic)
         point = self._meant(topic, offered, intent)
@@ -139,7 +139,7 @@ class Conversation:
     def _object(self, topic: Topic, intent: Intent) -> Turn:
         """What is said after an answer."""
         used = topic.stress.phrase or topic.stress.box
-        offered = topic.numbered(used)
+        offered = topic.numbered(side_of(used) if used else "region")
         if intent.act is Act.YES:
             return topic, notice(wording.NOTHING_ASKED, topic)
         if intent.act is Act.OTHER or (intent.act is Act.NO and topic.assumed):
@@ -150,7 +150,7 @@ class Conversation:
         if intent.act is Act.NO:
             return topic, notice(wording.OBJECTION, topic)
         if intent.act is Act.ALL and len(offered) > 1:
-            return self.manager.answer_all(topic, offered[0])
+            return self.manager.answer_all(topic, side_of(offered[0]))
         point = self._meant(topic, offered, intent) if len(offered) > 1 else None
         if point is None:
             means_one = intent.act is Act.NUMBER or re.search(r"\bone\b", intent.text)

@@ -10,9 +10,10 @@ Every round pins or drops a candidate, and there are finitely many, so a dialogu
 
 from dataclasses import dataclass, replace
 from math import prod
+from typing import get_args
 
 from convqa.dialogue import wording
-from convqa.dialogue.reading import Point, Reader, Reading
+from convqa.dialogue.reading import Point, Reader, Reading, Side, side_of
 from convqa.dialogue.topic import Topic, candidates, notice, reply, step
 from convqa.reply import Reply
 
@@ -36,38 +37,37 @@ class Manager:
     def advance(self, topic: Topic) -> Turn:
         topic = self._assume(replace(topic, asking=None), only_last=True)
         reading = self._weigh(topic)
-        heavier = topic.open_phrases if reading.gamma5 > 0.5 else topic.open_regions
+        side: Side = "phrase" if reading.gamma5 > 0.5 else "region"
+        heavier = topic.open(side)
         conflict = len({answer.text for point, answer in reading.rivals if point in heavier}) > 1
         if conflict and abs(2 * reading.gamma5 - 1) > self.threshold:
             rounds = sum(each.stage == "asking" for each in topic.trace)
             if self.asks and rounds < MAX_ROUNDS:
                 trace = (*topic.trace, step("asking", reading))
                 return self._ask(replace(topic, asking=heavier[0], trace=trace), reading)
-            return self._list(topic, reading, heavier[0])
+            return self._list(topic, reading, side)
         settled = self._assume(topic, only_last=False)
         if settled != topic:
             return self.advance(settled)
-        if topic.open_phrases:  # not worth asking about: the main predicate is what is asked
-            return self.advance(pinned(topic, topic.open_phrases[0]))
+        if phrases := topic.open("phrase"):  # not worth asking: the main predicate is meant
+            return self.advance(pinned(topic, phrases[0]))
         topic = replace(topic, trace=(*topic.trace, step("settled", reading)))
         return topic, reply(topic, reading, self.reader.size)
 
     def accept(self, topic: Topic, point: Point) -> Turn:
-        keeps = topic.assumed is not None and isinstance(topic.assumed, str) != isinstance(
-            point, str
-        )
+        keeps = topic.assumed is not None and side_of(topic.assumed) != side_of(point)
         topic = replace(pinned(topic, point), assumed=topic.assumed if keeps else None)
         return self.advance(self._update(topic, point, towards=1))
 
     def reject(self, topic: Topic, *points: Point) -> Turn:
-        is_phrase = isinstance(points[0], str)
-        stress = topic.stress.off(points[0])
+        side = side_of(points[0])
+        stress = topic.stress.off(side)
         topic = replace(topic, stress=stress, dropped=topic.dropped | set(points), assumed=None)
         topic = self._update(topic, points[0], towards=0)
-        if topic.open_phrases if is_phrase else topic.open_regions:
+        if topic.open(side):
             return self.advance(topic)
         topic = replace(topic, asking=None)
-        return topic, notice(wording.REPHRASE if is_phrase else wording.POINT_INSTEAD, topic)
+        return topic, notice(wording.REPHRASE if side == "phrase" else wording.POINT_INSTEAD, topic)
 
     def ask_again(self, topic: Topic) -> Turn:
         """An unclear reply moves nothing."""
@@ -78,11 +78,11 @@ class Manager:
 
     def give_up(self, topic: Topic) -> Turn:
         assert topic.asking is not None
-        return self._list(topic, self._weigh(topic), topic.asking)
+        return self._list(topic, self._weigh(topic), side_of(topic.asking))
 
-    def answer_all(self, topic: Topic, like: Point) -> Turn:
-        topic = replace(topic, stress=topic.stress.off(like), dropped=frozenset(), assumed=None)
-        topic, listed = self._list(topic, self._weigh(topic), like)
+    def answer_all(self, topic: Topic, side: Side) -> Turn:
+        topic = replace(topic, stress=topic.stress.off(side), dropped=frozenset(), assumed=None)
+        topic, listed = self._list(topic, self._weigh(topic), side)
         each = listed.candidates
         return topic, listed.model_copy(
             update={
@@ -93,7 +93,7 @@ class Manager:
         )
 
     def _weigh(self, topic: Topic) -> Reading:
-        points: list[Point] = [*topic.open_regions, *topic.open_phrases]
+        points = topic.open("region") + topic.open("phrase")
         return self.reader.weigh(topic.question, topic.stress, points)
 
     def _update(self, topic: Topic, point: Point, towards: int) -> Topic:
@@ -101,38 +101,38 @@ class Manager:
         if not topic.trace:
             return topic
         gamma5 = topic.trace[-1].gamma5
-        gamma5 += UPDATE * ((towards if isinstance(point, str) else 1 - towards) - gamma5)
+        gamma5 += UPDATE * ((towards if side_of(point) == "phrase" else 1 - towards) - gamma5)
         reading = self.reader.read(topic.question, topic.stress, gamma5)
         return replace(topic, trace=(*topic.trace, step("updated", reading)))
 
     def _assume(self, topic: Topic, only_last: bool) -> Topic:
         """Once a candidate is refused, the answer must be for another, not for the whole photo."""
-        for left in (topic.open_regions, topic.open_phrases):
-            refused = left and any(type(point) is type(left[0]) for point in topic.dropped)
-            if refused and (len(left) == 1 or not only_last):
+        for side in get_args(Side):
+            left, refused = topic.open(side), side in map(side_of, topic.dropped)
+            if left and refused and (len(left) == 1 or not only_last):
                 topic = replace(pinned(topic, left[0]), assumed=left[0])
         return topic
 
     def _ask(self, topic: Topic, reading: Reading) -> Turn:
         assert topic.asking is not None
-        offered = candidates(topic, reading, topic.asking, self.reader.size)
+        offered = candidates(topic, reading, side_of(topic.asking), self.reader.size)
         each = tuple(offered.values())
         return replace(topic, offered=reading.rivals), reply(
             topic,
             reading,
             self.reader.size,
             kind="clarify",
-            asks="phrase" if isinstance(topic.asking, str) else "region",
+            asks=side_of(topic.asking),
             text=wording.ask(reading.answer.text, offered[topic.asking], each),
             candidates=each,
         )
 
-    def _list(self, topic: Topic, reading: Reading, like: Point) -> Turn:
+    def _list(self, topic: Topic, reading: Reading, side: Side) -> Turn:
         """These answers are final, so each gets the close look that a pinned one would."""
         topic = replace(topic, asking=None, trace=(*topic.trace, step("unsettled", reading)))
-        rivals = (point for point, _ in reading.rivals if point in topic.numbered(like))
+        rivals = (point for point, _ in reading.rivals if point in topic.numbered(side))
         closer = ((p, self.reader.read(topic.question, topic.stress.on(p)).answer) for p in rivals)
         reading = replace(reading, rivals=tuple(closer))
-        each = tuple(candidates(topic, reading, like, self.reader.size).values())
+        each = tuple(candidates(topic, reading, side, self.reader.size).values())
         text = wording.depends(each)
         return topic, reply(topic, reading, self.reader.size, text=text, candidates=each)

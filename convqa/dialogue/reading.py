@@ -9,6 +9,11 @@ from convqa.geometry import Box
 
 Source = Literal["a-wcf", "decoder", "correction", "smolvlm"]
 Point = Box | str  # a stress point: a region or a phrase
+Side = Literal["region", "phrase"]  # γ6 is the weight of the first, and γ5 of the second
+
+
+def side_of(point: Point) -> Side:
+    return "phrase" if isinstance(point, str) else "region"
 
 
 @dataclass(frozen=True)
@@ -23,12 +28,10 @@ class Stress:
             return replace(self, phrase=point)
         return replace(self, box=point, picked_by=None)
 
-    def off(self, like: Point) -> "Stress":
-        return (
-            replace(self, phrase=None)
-            if isinstance(like, str)
-            else Stress(None, self.phrase, self.among)
-        )
+    def off(self, side: Side) -> "Stress":
+        if side == "phrase":
+            return replace(self, phrase=None)
+        return replace(self, box=None, picked_by=None)
 
 
 @dataclass(frozen=True)

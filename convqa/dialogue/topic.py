@@ -5,8 +5,7 @@ from typing import Any, Literal
 
 from convqa.dialogue import places, wording
 from convqa.dialogue.question import Question
-from convqa.dialogue.reading import Answer, Point, Reading, Stress
-from convqa.geometry import Box
+from convqa.dialogue.reading import Answer, Point, Reading, Side, Stress
 from convqa.reply import Candidate, Reply, Step
 
 Size = tuple[int, int]
@@ -27,18 +26,17 @@ class Topic:
     def noun(self) -> str:
         return self.question.subject.noun if self.question.subject else ""
 
-    @property
-    def open_regions(self) -> list[Box]:
-        return [] if self.stress.box else [b for b in self.stress.among if b not in self.dropped]
+    def open(self, side: Side) -> list[Point]:
+        """The candidates still in play, the likeliest first. None, once one of them is pinned."""
+        pinned, points = {
+            "region": (self.stress.box, self.stress.among),
+            "phrase": (self.stress.phrase, self.question.phrases),
+        }[side]
+        return [] if pinned else [point for point in points if point not in self.dropped]
 
-    @property
-    def open_phrases(self) -> list[str]:
-        phrases = self.question.phrases
-        return [] if self.stress.phrase else [p for p in phrases if p not in self.dropped]
-
-    def numbered(self, like: Point | None) -> list[Point]:
-        """All candidates of the same sort as `like`, in the order of their numbers."""
-        if isinstance(like, str) or not self.stress.among:
+    def numbered(self, side: Side) -> list[Point]:
+        """All candidates, in the order of their numbers."""
+        if side == "phrase" or not self.stress.among:
             return list(self.question.phrases)
         return list(places.in_order(self.stress.among))
 
@@ -59,8 +57,8 @@ def _where(point: Point | None, size: Size) -> dict[str, Any]:
     return {"phrase": point} if isinstance(point, str) else {"box": point.pixels(size)}
 
 
-def candidates(topic: Topic, reading: Reading, like: Point, size: Size) -> dict[Point, Candidate]:
-    """The open candidates of the same sort as `like`."""
+def candidates(topic: Topic, reading: Reading, side: Side, size: Size) -> dict[Point, Candidate]:
+    """The open candidates of one side."""
     answers = dict(reading.rivals)
     return {
         point: Candidate(
@@ -70,7 +68,7 @@ def candidates(topic: Topic, reading: Reading, like: Point, size: Size) -> dict[
             confidence=answers[point].confidence,
             **_where(point, size),
         )
-        for number, point in enumerate(topic.numbered(like), 1)
+        for number, point in enumerate(topic.numbered(side), 1)
         if point in answers
     }
 
