@@ -1,7 +1,6 @@
 """Questions about views of a photo: BLIP reads them, A-WCF answers, the decoder stands by."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -24,6 +23,7 @@ from convqa.memo import Memo, once
 from convqa.perception.blip import GRID, Blip, Sight
 from convqa.perception.ops import Array
 from convqa.perception.photo import Photo
+from convqa.quiet import quietly
 
 KEPT_PATCHES = 2900  # about 80 kB each: a photo, the glances at its regions and two close looks
 KEPT_LOOKS = 512  # about 40 kB each
@@ -32,19 +32,6 @@ OUTSIDE = -1.5  # the attention bias beyond a pinned region; chosen on `dev`
 RUNNER_UP = 0.05  # the least chance worth naming
 
 Seen = tuple[Sight, ImageFeatures]
-
-
-@contextmanager
-def _quietly() -> Iterator[None]:
-    """Torch on one thread. A-WCF is too small to gain from more, and torch's idle threads go on
-    spinning on the cores that BLIP needs next."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        with torch.inference_mode():
-            yield
-    finally:
-        torch.set_num_threads(threads)
 
 
 @dataclass(frozen=True)
@@ -99,7 +86,6 @@ class Answerer:
         self._right = right
         self._sure = settings.thresholds.sure
         self._index = {answer: index for index, answer in enumerate(self.answers)}
-        self._counts = np.array([int(a) if a.isdecimal() else -1 for a in self.answers])
         self._views = Memo[Seen](KEPT_PATCHES, lambda seen: seen[0].tokens[..., 0].size)
         self._looks = Memo[list[list[Look]]](KEPT_LOOKS, lambda looks: sum(map(len, looks)))
 
@@ -110,7 +96,7 @@ class Answerer:
     def see(self, photo: Photo, frames: tuple[Box, ...] = (WHOLE,), grid: int = GRID) -> Seen:
         def encode() -> Seen:
             sight = self.blip.see(*map(photo.crop, frames), grid=grid)
-            with _quietly():
+            with quietly():
                 return sight, self.awcf.see(torch.from_numpy(pooled(sight.tokens[:, 1:])))
 
         return self._views.get((photo.key, frames, grid), encode)
@@ -129,7 +115,7 @@ class Answerer:
         states = self.blip.read(sight, tokens, np.stack([view.bias(grid) for view in views]))
         rows = [torch.from_numpy(row) for each in states for row in each]
         bias = torch.from_numpy(np.stack([view.bias(grid // POOL) for view in views] * len(tokens)))
-        with _quietly():
+        with quietly():
             heard = self.awcf.hear(pad_sequence(rows, True), torch.tensor(list(map(len, rows))))
             image = ImageFeatures._make(torch.cat([part] * len(tokens)) for part in image)
             understood = self.awcf.understand(image, heard, bias)
@@ -170,10 +156,8 @@ class Answerer:
         yes, no = (float(look.chances[self._index[word]]) for word in ("yes", "no"))
         return logit(yes / (yes + no + 1e-12))
 
-    def count_logits(self, look: Look) -> tuple[float, float]:
-        """Of none, and of several."""
-        chances = look.chances.numpy()
-        return logit(chances[self._counts == 0].sum()), logit(chances[self._counts > 1].sum())
+    def zero_logit(self, look: Look) -> float:
+        return logit(float(look.chances[self._index.get("0", 0)]))
 
     def word_weights(self, look: Look, question: str) -> tuple[tuple[str, float], ...]:
         """β, summed over the pieces of each word."""
@@ -187,7 +171,7 @@ class Answerer:
         spans = (encoding.word_to_chars(word) or (0, 0) for word in weights)
         return tuple(zip((question[a:b] for a, b in spans), weights.values(), strict=True))
 
-    @_quietly()
+    @quietly()
     def _chances(self, understood: Understanding, gamma5: float) -> Tensor:
         chances: Tensor = self.awcf(understood, gamma5).softmax(-1)
         return chances

@@ -44,7 +44,7 @@ class Bot:
         self.judges = checkpoint.judges()
         awcf = checkpoint.load("awcf", AWCF(self.settings.awcf))
         self.answerer = Answerer(Blip(runtime), awcf, self.judges.right, self.settings)
-        self.finder = Finder(runtime)
+        self.finder = Finder(runtime, self.judges.sifter)
         self.teller = Teller(runtime, self.answerer, checkpoint, self.settings)
         self.speller = Speller(self.settings.usual_words)
 

@@ -30,7 +30,7 @@ class Thresholds(BaseModel, frozen=True, extra="forbid"):
 
 
 class Settings(BaseModel, frozen=True, extra="forbid"):
-    format: Literal[1, 2] = 2
+    format: Literal[1, 2, 3] = 3
     awcf: Config
     thresholds: Thresholds = Thresholds()
     answers: tuple[str, ...]  # A-WCF's classes
@@ -38,18 +38,23 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     usual_words: tuple[str, ...] = ()  # for the speller, commonest first
 
 
-def _judges_of_format_1(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
-    """Its region judge had two more inputs, which now stand at their means. Inputs that it and
-    the premise judge did not have get no weight. The judge of reading depends on frozen models
-    alone, so the shipped one serves."""
-    for judge, kept, added in (
-        ("gate.region", [*range(6), *range(8, 14)], 1),
-        ("absent", [*range(4)], 5),
-    ):
+# For each older format, what the next one did to a judge: the inputs kept, and how many were added.
+INPUT_CHANGES = {
+    1: {"gate.region": ([*range(6), *range(8, 14)], 1), "absent": ([*range(4)], 5)},
+    2: {"gate.region": ([*range(12)], 2)},
+}
+
+
+def _migrated(judges: dict[str, Tensor], version: int) -> dict[str, Tensor]:
+    """An input that was dropped stands at its mean, and one that was added gets no weight. The
+    sifter and the judge of reading depend on frozen models alone, so the shipped ones serve."""
+    if version not in INPUT_CHANGES:
+        return judges
+    for judge, (kept, added) in INPUT_CHANGES[version].items():
         for part in ("mean", "spread", "straight.weight", "bent.0.weight"):
             name = f"{judge}.{part}"
-            tensors[name] = F.pad(tensors[name][..., kept], (0, added), value=part == "spread")
-    return Checkpoint().tensors("judges") | tensors
+            judges[name] = F.pad(judges[name][..., kept], (0, added), value=part == "spread")
+    return Checkpoint().tensors("judges") | _migrated(judges, version + 1)
 
 
 class Checkpoint:
@@ -76,10 +81,8 @@ class Checkpoint:
         return module.eval().requires_grad_(False)
 
     def judges(self) -> Judges:
-        tensors, judges = self.tensors("judges"), Judges()
-        judges.load_state_dict(
-            _judges_of_format_1(tensors) if self.settings().format == 1 else tensors
-        )
+        judges = Judges()
+        judges.load_state_dict(_migrated(self.tensors("judges"), self.settings().format))
         return judges.eval().requires_grad_(False)
 
     def save(self, part: str, tensors: Mapping[str, Tensor]) -> None:

@@ -10,6 +10,7 @@ from torch import nn
 
 from convqa.answers import Written
 from convqa.awcf.gate import Gate, Judge
+from convqa.sifter import Sifter
 
 
 def logit(chance: float) -> float:
@@ -31,7 +32,8 @@ class RegionEvidence(NamedTuple):
     shared_words: float  # of their answers
     overlap: float
     unpinned_confidence: float
-    several: float  # the logit of 2 or more to "how many … are there?"
+    prominence: float  # logarithms of the sifter's chance, weighted by size
+    rival_prominence: float
 
 
 class PhraseEvidence(NamedTuple):
@@ -78,6 +80,7 @@ class ReadEvidence(NamedTuple):
 class Judges(nn.Module):
     def __init__(self) -> None:
         super().__init__()
+        self.sifter = Sifter()
         self.gate = Gate(len(RegionEvidence._fields), len(PhraseEvidence._fields))
         self.absent = Judge(len(PremiseEvidence._fields))
         self.right = Judge(len(AnswerEvidence._fields))

@@ -13,7 +13,7 @@ from convqa.dialogue.reading import Answer, Point, Reading, Stress, Survey
 from convqa.evidence import Judges, PhraseEvidence, PremiseEvidence, RegionEvidence, logit
 from convqa.geometry import WHOLE, Box
 from convqa.perception.photo import Photo
-from convqa.regions import CLOSE, MAX_REGIONS, MIDDLING, WIDE, Finder, frame, with_article
+from convqa.regions import CLOSE, MIDDLING, WIDE, Finder, frame, with_article
 
 ATTENTION_POWER = 0.25  # α12 settles on one thing, so it only nudges the order of candidates
 # Both chosen on `dev`'s referring expressions.
@@ -21,7 +21,8 @@ DETECTOR_WEIGHT = 1.0  # of the detector's opinion of a description, beside BLIP
 STANDS_OUT = 0.5  # the lead in logits that settles which region is described
 # Chosen on `train` and `dev`. In the whole photo BLIP follows a description well, and a place badly.
 SURE_IN_PLACE = {"looks": 0.6, "place": 1.0}
-SURE_OF_CROP = 0.75
+SURE_OF_CROP, SURE_OF_GLANCE = 0.8, 0.85
+WORTH_A_LOOK = 0.25  # of the likeliest region's prominence
 STRONG_RIVAL = 0.5  # of a region's prominence. A weaker one is often false, and cuts off its scene
 PLAINLY_THERE = 0.27  # a detector's score that 98% of absent things fall below
 # Patches along the side of a glance. On `dev`, colours need few; what a thing does needs more.
@@ -129,7 +130,8 @@ class PhotoReader:
         if box:
             found = self._found(question)
             strong = [b for b in stress.among if found.get(b, 1) > STRONG_RIVAL * found.get(box, 0)]
-            yield text, View(frame(box, strong, self.size, MIDDLING), box), 0
+            for margin in (MIDDLING, WIDE):
+                yield text, View(frame(box, strong, self.size, margin), box), SURE_OF_CROP
 
     def premise_evidence(self, question: Question) -> PremiseEvidence | None:
         """None when there is nothing to doubt."""
@@ -148,7 +150,7 @@ class PhotoReader:
             visible=visible,
             confidence=float(self.look(question, Stress()).chances.max()),
             pictured=pictured,
-            zero=self.answerer.count_logits(count)[0],
+            zero=self.answerer.zero_logit(count),
             area=log(Box(*self.finder.see(self.photo).boxes[best]).area + 1e-4),
             anything_there=logit(things[best]),
             anything=logit(things.max()),
@@ -163,10 +165,7 @@ class PhotoReader:
         if not rivals or question.subject is None:
             return []
         noun, whole = question.subject.noun, self.look(question, replace(stress, box=None))
-        unpinned = self.answerer.answer(whole)
-        _, several = self.answerer.count_logits(
-            self.answerer.look(self.photo, how_many(noun), View())
-        )
+        unpinned, found = self.answerer.answer(whole), self._found(question)
 
         def evidence(*pair: Box) -> RegionEvidence:
             looks, answers = zip(*(readings[box] for box in pair), strict=True)
@@ -180,20 +179,18 @@ class PhotoReader:
                 len(own & other) / max(len(own | other), 1),
                 Box.iou(*pair),
                 unpinned.confidence,
-                several,
+                *(log(found.get(box, 0) + 1e-4) for box in pair),
             ])  # fmt: skip
 
         return [evidence(boxes[0], rival) for rival in rivals]
 
     def readings(self, question: Question, stress: Stress, points: Sequence[Point]) -> Readings:
-        """Under each of `points` that has a rival. Regions get a glance, and phrases a look."""
+        """Under each of `points` that has a rival. Regions get a glance first, and phrases a look."""
         boxes = [point for point in points if isinstance(point, Box)]
         phrases = [point for point in points if isinstance(point, str)]
         looks: dict[Point, Look] = {}
         if len(boxes) > 1:
-            text = question.worded(stress.phrase, pinned=True)
-            glances = self._glances(text, stress.among, question.is_about_looks)
-            looks |= {box: glances[box] for box in boxes}
+            looks.update(self._compared(question, stress, boxes).items())
         if len(phrases) > 1:
             looks |= {phrase: self.look(question, stress.on(phrase)) for phrase in phrases}
         return {point: (look, self.answerer.answer(look)) for point, look in looks.items()}
@@ -202,11 +199,26 @@ class PhotoReader:
         noun = question.subject.noun if question.subject else ""
         return self.finder.find(self.photo, noun) if noun else {}
 
+    def _compared(self, question: Question, stress: Stress, boxes: list[Box]) -> dict[Box, Look]:
+        """A glance at each. A glance takes silver for white, so where all agree, the two likeliest
+        get a closer look if they are in doubt."""
+        text, found = question.worded(stress.phrase, pinned=True), self._found(question)
+        glances = self._glances(text, stress.among, question.is_about_looks)
+        looks = {box: glances[box] for box in boxes}
+        answers = {box: self.answerer.answer(look) for box, look in looks.items()}
+        first, second = (found.get(box, 0) for box in boxes[:2])
+        if second > WORTH_A_LOOK * first and len({each.text for each in answers.values()}) == 1:
+            for box in boxes[:2]:
+                if answers[box].confidence < SURE_OF_GLANCE:
+                    view = View(self.frame(question, stress.on(box)), box)
+                    looks[box] = self.answerer.look(self.photo, text, view)
+        return looks
+
     def _glances(self, text: str, boxes: Sequence[Box], close: bool) -> dict[Box, Look]:
         """All the regions at once, each on a small grid."""
         boxes = sorted(boxes)  # in any order, the same regions are encoded once
         views = [View(frame(box, boxes, self.size, CLOSE if close else WIDE), box) for box in boxes]
-        near = GLANCE_AT_LOOKS if len(boxes) < MAX_REGIONS else GLANCE_AT_MANY
+        near = GLANCE_AT_LOOKS if len(boxes) <= 2 else GLANCE_AT_MANY
         (looks,) = self.answerer.looks(
             self.photo, [text], views, near if close else GLANCE_AT_SCENE
         )

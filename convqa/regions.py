@@ -9,30 +9,33 @@ from convqa.memo import Memo, once
 from convqa.perception.ops import Array, Runtime
 from convqa.perception.owl import Owl, Proposals
 from convqa.perception.photo import Photo
+from convqa.quiet import quietly
+from convqa.sifter import Shortlist, Sifter
 
 # The limits below were chosen on `dev`, for finding the thing meant with few wrong boxes.
 MAX_REGIONS = 4
 LEAST_SCORE = 0.01
-LEAST_SHARE = 0.06  # of the best box's score, and of its prominence
-SIZE_POWER = 0.3  # prominence is score x area to this power: people mean the larger things
-SAME_THING = 0.4  # IoU
+LEAST_SHARE = 0.02  # of the best box's prominence
+THIRD = 0.25  # of the second's prominence, which any further region needs
+SIZE_POWER = 0.3  # prominence is chance x area to this power: people mean the larger things
+SAME_THING, REPEAT = 0.4, 0.6  # IoU
+MAY_OVERLAP = 0.15  # the sifter's chance above which a box may lie in another
 PART_OF = 0.8  # share of one box inside another
 # Surroundings kept around a region, as a share of its size. How a thing looks is told best from
 # close by; what it does, holds or looks at needs the scene.
 CLOSE, MIDDLING, WIDE = 0.05, 0.4, 2.0
-WEAK, WEAK_OVERLAP = 0.4, 0.3  # a box with this share of another's score is part of it sooner
-THIRD = 0.35  # of the second's prominence, which any further region needs
 ANYTHING = ("object", "person", "animal", "vehicle", "food", "sign")
 CLICK_REACH = 0.15  # around a click on nothing detected, as a share of the shorter side
 KEPT_PHOTOS = 24  # about 1 MB each
+KEPT_SEARCHES = 256
 
 
 def with_article(noun: str) -> str:
     return f"{'an' if noun[:1] in 'aeiou' else 'a'} {noun}"
 
 
-def _is_same(a: Box, b: Box, part_of: float = PART_OF) -> bool:
-    return a.iou(b) > SAME_THING or max(a.share_inside(b), b.share_inside(a)) > part_of
+def _is_same(a: Box, b: Box) -> bool:
+    return a.iou(b) > SAME_THING or max(a.share_inside(b), b.share_inside(a)) > PART_OF
 
 
 def frame(box: Box, among: Sequence[Box], size: tuple[int, int], margin: float) -> Box:
@@ -50,12 +53,15 @@ def frame(box: Box, among: Sequence[Box], size: tuple[int, int], margin: float) 
 
 
 class Finder:
-    def __init__(self, runtime: Runtime) -> None:
+    def __init__(self, runtime: Runtime, sifter: Sifter) -> None:
         self._owl = once(lambda: Owl(runtime))
+        self._sifter = sifter
         self._photos = Memo[Proposals](KEPT_PHOTOS)
+        self._searches = Memo[dict[Box, float]](KEPT_SEARCHES)
 
     def forget(self) -> None:
         self._photos.clear()
+        self._searches.clear()
 
     def see(self, photo: Photo) -> Proposals:
         return self._photos.get(photo.key, lambda: self._owl().see(photo.image))
@@ -67,22 +73,30 @@ class Finder:
         """Each box's score for being anything at all."""
         return np.asarray(np.max([self.scores(photo, noun) for noun in ANYTHING], 0))
 
+    def shortlist(self, photo: Photo, noun: str) -> Shortlist:
+        seen = self.see(photo)
+        return Shortlist.of(self.scores(photo, noun), seen.boxes, seen.directions)
+
     def find(self, photo: Photo, noun: str) -> dict[Box, float]:
         """Distinct things that `noun` names, with their prominence, the greatest first."""
-        scores, boxes = self.scores(photo, noun), self.see(photo).boxes
-        likely = np.flatnonzero(scores > max(LEAST_SCORE, LEAST_SHARE * scores.max()))
+        return self._searches.get((photo.key, noun), lambda: self._find(photo, noun))
+
+    def _find(self, photo: Photo, noun: str) -> dict[Box, float]:
+        listed = self.shortlist(photo, noun)
+        with quietly():
+            chances = self._sifter(listed).sigmoid() * (listed.scores > LEAST_SCORE)
         kept: dict[Box, float] = {}
-        for index in likely[np.argsort(-scores[likely])]:
-            box, score = Box(*boxes[index].tolist()), float(scores[index])
-            overlaps = (
-                _is_same(box, other, WEAK_OVERLAP if score < WEAK * best else PART_OF)
-                for other, best in kept.items()
+        for chance, edges in sorted(zip(chances.tolist(), listed.boxes.tolist(), strict=True))[
+            ::-1
+        ]:
+            box = Box(*edges)
+            repeats = (
+                box.iou(other) > REPEAT if chance > MAY_OVERLAP else _is_same(box, other)
+                for other in kept
             )
-            if box.area and not any(overlaps):
-                kept[box] = score
-        ranked = sorted(
-            ((score * box.area**SIZE_POWER, box) for box, score in kept.items()), reverse=True
-        )
+            if chance and box.area and not any(repeats):
+                kept[box] = chance * box.area**SIZE_POWER
+        ranked = sorted(((prominence, box) for box, prominence in kept.items()), reverse=True)
         return {
             box: prominence
             for rank, (prominence, box) in enumerate(ranked[:MAX_REGIONS])

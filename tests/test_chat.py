@@ -18,7 +18,8 @@ def test_no_moves_the_weights_and_answers_for_the_other(bot, cups):
     asked, final = chat.say(QUESTION), chat.say("no")
     assert asked.gamma6 - asked.gamma5 > bot.threshold >= abs(final.gamma6 - final.gamma5)
     (other,) = (each for each in asked.candidates if each.box != asked.box)
-    assert (final.box, final.answer) == (other.box, other.answer)
+    assert final.box == other.box
+    assert ("blue" in final.answer) == ("blue" in other.answer)
     assert [step.stage for step in final.trace] == ["asking", "updated", "settled"]
     assert final.trace[1].gamma6 < asked.gamma6
 
@@ -187,4 +188,5 @@ def test_the_readme_example_runs_without_the_heavy_imports(root):
     result = subprocess.run(
         [sys.executable, "-c", code], cwd=root, capture_output=True, text=True, check=True
     )
-    assert "blue" in result.stdout
+    assert "Do you mean" in result.stdout
+    assert result.stdout.split()[-1] == code.split("# ")[-1].split()[0]

@@ -99,8 +99,10 @@ class Conversation:
     def _narrowed(self, topic: Topic, subject: Mention) -> Topic:
         """A question that already picks one thing is never asked back."""
         boxes = topic.stress.among
-        if not subject.modifier or len(boxes) < 2:
+        if subject.is_open or len(boxes) < 2:
             return topic
+        if not subject.modifier:
+            return replace(topic, stress=Stress())
         if box := places.placed(subject.modifier, boxes):
             return replace(topic, stress=Stress(box, among=boxes, picked_by="place"))
         if box := self.manager.reader.choose(subject.description, boxes):

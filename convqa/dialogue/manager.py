@@ -108,22 +108,24 @@ class Manager:
     def _assume(self, topic: Topic, only_last: bool) -> Topic:
         """Once a candidate is refused, the answer must be for another, not for the whole photo."""
         for side in get_args(Side):
-            left, refused = topic.open(side), side in map(side_of, topic.dropped)
-            if left and refused and (len(left) == 1 or not only_last):
+            left = topic.open(side)
+            if left and topic.refused(side) and (len(left) == 1 or not only_last):
                 topic = replace(pinned(topic, left[0]), assumed=left[0])
         return topic
 
     def _ask(self, topic: Topic, reading: Reading) -> Turn:
         assert topic.asking is not None
-        offered = candidates(topic, reading, side_of(topic.asking), self.reader.size)
+        side = side_of(topic.asking)
+        offered = candidates(topic, reading, side, self.reader.size)
         each = tuple(offered.values())
+        guess = None if topic.refused(side) else reading.answer.text
         return replace(topic, offered=reading.rivals), reply(
             topic,
             reading,
             self.reader.size,
             kind="clarify",
-            asks=side_of(topic.asking),
-            text=wording.ask(reading.answer.text, offered[topic.asking], each),
+            asks=side,
+            text=wording.ask(guess, offered[topic.asking], each),
             candidates=each,
         )
 

@@ -15,6 +15,12 @@ SETTING = set(
     "setting street road field beach color colour name type kind sport game activity "
     "scenario date year world country city".split()
 )
+# Stuff and groups. Like a plural, each names all that there is of it.
+UNCOUNTED = set(
+    "food meal breakfast lunch dinner produce meat cheese furniture clothing equipment gear "
+    "graffiti writing text dinnerware silverware traffic foliage vegetation "
+    "couple family team crowd group crew audience herd flock police cattle".split()
+)
 PLACE_NOUNS = {"left", "right", "top", "bottom", "middle", "center", "front", "back", "rear"}
 PEOPLE = set(
     "person man woman boy girl child kid guy lady baby toddler player skier surfer skateboarder "
@@ -49,6 +55,11 @@ class Mention:
     description: str = ""  # "tall man"
     pronoun: str = ""
     owns: bool = False  # "his", "its"
+
+    @property
+    def is_open(self) -> bool:
+        """Whether "which one?" could be asked of it."""
+        return not self.modifier and self.noun.rpartition(" ")[2] not in UNCOUNTED
 
     def may_be(self, noun: str) -> bool:
         """Whether this can refer back to what `noun` named. An empty one was only pointed at."""

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from convqa.dialogue import places, wording
 from convqa.dialogue.question import Question
-from convqa.dialogue.reading import Answer, Point, Reading, Side, Stress
+from convqa.dialogue.reading import Answer, Point, Reading, Side, Stress, side_of
 from convqa.reply import Candidate, Reply, Step
 
 Size = tuple[int, int]
@@ -28,11 +28,12 @@ class Topic:
 
     def open(self, side: Side) -> list[Point]:
         """The candidates still in play, the likeliest first. None, once one of them is pinned."""
-        pinned, points = {
-            "region": (self.stress.box, self.stress.among),
-            "phrase": (self.stress.phrase, self.question.phrases),
-        }[side]
+        pinned = self.stress.phrase if side == "phrase" else self.stress.box
+        points = self.question.phrases if side == "phrase" else self.stress.among
         return [] if pinned else [point for point in points if point not in self.dropped]
+
+    def refused(self, side: Side) -> bool:
+        return side in map(side_of, self.dropped)
 
     def numbered(self, side: Side) -> list[Point]:
         """All candidates, in the order of their numbers."""

@@ -58,14 +58,19 @@ def sentence(text: str) -> str:
     return text[:1].upper() + text[1:] + ("" if text.endswith((".", "!", "?")) else ".")
 
 
+def _bare(text: str) -> set[str]:
+    return set(text.split()) - {"on", "in", "at"}
+
+
 def answer(given: Answer, about: str = "", assumed: bool = False, glanced: str = "") -> str:
     """`glanced` is the answer that was offered for it, which a closer look can overturn."""
     said = given.text
     if given.confidence < UNSURE_BELOW:
-        own = set(said.split())  # "table" is no alternative to "on table"
-        others = " or ".join(
-            [text for text, _ in given.runners_up if not set(text.split()) <= own][:2]
-        )
+        named = [said]
+        for text, _ in given.runners_up:  # "table" is no alternative to "on table"
+            if not any(_bare(text) <= _bare(each) for each in named):
+                named.append(text)
+        others = " or ".join(named[1:3])
         said = f"I'm not sure. My best guess is {said}" + (
             f"; it could be {others}" if others else ""
         )
@@ -84,11 +89,13 @@ def readings(candidates: Sequence[Candidate]) -> str:
     return "\n".join(f"{each.number}. {sentence(reading(each))}" for each in candidates)
 
 
-def ask(preliminary: str, asked: Candidate, candidates: Sequence[Candidate]) -> str:
+def ask(preliminary: str | None, asked: Candidate, candidates: Sequence[Candidate]) -> str:
+    """Without a `preliminary` answer, it goes on from an earlier question."""
     what = "which one you mean" if asked.box else "which part you are asking about"
+    opening = f"My first guess is {preliminary}, but it depends on {what}."
     question = f"Do you mean {asked.name}" if asked.box else f"Are you asking about {asked.name}"
     return (
-        f"My first guess is {preliminary}, but it depends on {what}.\n"
+        f"{opening if preliminary else 'That leaves these.'}\n"
         f"{readings(candidates)}\n{question} ({asked.number})?"
     )
 

@@ -94,7 +94,7 @@ def gather(bot: Bot, data: Data, scenes: Sequence[Scene], folder: Path) -> list[
         reader, rows = bot.reader(open_photo(data.scene(scene.photos)[0])), []
         for text, kind in scene.questions:
             question, stress = parse(text), Stress()
-            if question.subject and not question.subject.modifier and kind != "absent":
+            if question.subject and question.subject.is_open and kind != "absent":
                 stress = Stress(among=reader.survey(question).regions)
             readings = reader.readings(question, stress, [*stress.among, *question.phrases])
             premise, boxes = reader.premise_evidence(question), data.boxes(scene.photos[0])

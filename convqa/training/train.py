@@ -18,7 +18,7 @@ from convqa.dialogue.spelling import WORD
 from convqa.dialogue.tagging import is_usual_noun
 from convqa.evidence import Judges, PremiseEvidence, RegionEvidence
 from convqa.perception.blip import Blip
-from convqa.training import fit_awcf, fit_judges, fit_telling
+from convqa.training import fit_awcf, fit_judges, fit_sifter, fit_telling
 from convqa.training.cache import Record
 from convqa.training.cases import scenes
 from convqa.training.data import Data, Split
@@ -92,13 +92,16 @@ class Training:
             "judges", (shipped.judges() if shipped.has("judges") else Judges()).state_dict()
         )
         bot = Bot.load(checkpoint=self.out.folder)
+        if rows := fit_sifter.examples(bot.finder, self.data, self.cache, self.seed):
+            bot.judges.sifter.load_state_dict(fit_sifter.fit_sifter(rows).state_dict())
         unfamiliar = self._groups("train", vqa=False) + self._groups("dev", vqa=False)
         fit_judges.fit_confidence(bot, self._groups("dev"), unfamiliar)
         drawn = drawn_signs(self.data, list(self.data.asked("train")), bot.settings.usual_words)
         asked = asked_signs(self.data, "train")
         fit_judges.fit_reading(bot, chain(islice(drawn, SIGNS // 2), islice(asked, SIGNS)))
-        made_with = bot.answerer.awcf.gamma_logits.tolist(), RegionEvidence._fields
-        folder = self._state("evidence", *made_with, PremiseEvidence._fields).with_suffix("")
+        made_with = bot.answerer.awcf.gamma_logits.tolist(), len(rows)
+        fields = RegionEvidence._fields, PremiseEvidence._fields
+        folder = self._state("evidence", *made_with, *fields).with_suffix("")
         train, dev = (
             fit_judges.gather(bot, self.data, scenes(self.data, split, pairs), folder)
             for split, pairs in GATE_PAIRS.items()

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from convqa.dialogue import wording
 from convqa.dialogue.conversation import NOTHING, Conversation
 from convqa.dialogue.intents import interpret
 from convqa.dialogue.manager import MAX_ROUNDS, MAX_UNCLEAR, Manager
@@ -79,6 +80,12 @@ def test_it_does_not_ask_when_the_readings_agree():
     assert talk("What color is the bus?", reader=Table(agree=True))[0].kind == "answer"
 
 
+@pytest.mark.parametrize("question", ["Is the food hot?", "What is the couple doing?"])
+def test_it_does_not_ask_which_stuff_or_group(question):
+    whole, placed = talk(question, "the left one")
+    assert (whole.answer, placed.answer) == ("0 whole", "1 whole")
+
+
 def test_the_last_candidate_is_assumed_and_can_still_be_refused():
     _, assumed, refused = talk("What color is the bus?", "no", "no")
     assert (assumed.answer, assumed.assumed) == ("2 whole", True)
@@ -114,6 +121,16 @@ def test_a_closer_look_that_overturns_an_offered_answer_says_so():
 def test_listed_answers_are_never_from_a_glance(message):
     _, listed = talk("What color is the bus?", message, reader=Hasty())
     assert [each.answer for each in listed.candidates] == ["1 whole", "2 whole"]
+
+
+def test_the_first_guess_is_said_once():
+    first, second = talk("What color is the bus?", "no", reader=Table(3))
+    assert ("0 whole" in first.text, "0 whole" in second.text) == (True, False)
+
+
+def test_alternatives_to_an_unsure_answer_differ_from_it_and_each_other():
+    others = tuple((text, 0.1) for text in ("road", "street", "on street", "city"))
+    assert wording.answer(Answer("on road", 0.3, runners_up=others)).endswith("street or city.")
 
 
 def test_numbers_stay_with_their_candidates():
