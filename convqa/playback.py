@@ -68,6 +68,15 @@ def play(chat: "Chat", script: Script) -> Iterator[tuple[Turn, Reply | Explanati
             yield turn, reply
 
 
+def resume(chat: "Chat", script: Script) -> None:
+    """Play a saved chat. Another release or CPU can offer the candidates in another order, so
+    where a yes or no now picks a different thing, the one that was chosen is pointed at."""
+    for turn, result in play(chat, script):
+        box = result.box if isinstance(result, Reply) and result.kind == "answer" else None
+        if turn.chosen and not (box and Box(*box).contains(*turn.chosen.centre)):
+            chat.point(*turn.chosen.centre)
+
+
 def act(chat: "Chat", action: dict[str, Any], preview: bool = False) -> Iterator[Reply]:
     """Do what a turn says. The last reply is the whole one."""
     if "say" in action:

@@ -97,7 +97,7 @@ class Handlers:
         try:
             script, photo = playback.open_saved(Path(path))
             chat = self._bot.chat(photo)
-            list(playback.play(chat, script))
+            playback.resume(chat, script)
         except (InputError, ModelError) as error:
             return self._told(request, str(error))
         parts = self._parts

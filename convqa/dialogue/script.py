@@ -73,6 +73,15 @@ class Turn(_Strict):
             _options(kind, name, expected)
         return self
 
+    @property
+    def chosen(self) -> Box | None:
+        """The region that what is said in this turn is expected to settle on."""
+        kinds, boxes = (
+            _options(Reply, name, self.expect.get(name, [])) for name in ("kind", "box")
+        )
+        is_settled = self.say is not None and kinds == ["answer"] and len(boxes) == 1
+        return Box(*boxes[0]) if is_settled and boxes[0] else None
+
     def mismatches(self, result: Reply | Explanation) -> list[str]:
         return [
             f"{name}: expected {expected!r}, got {getattr(result, name)!r}"
