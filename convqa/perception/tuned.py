@@ -53,7 +53,7 @@ class TunedRuntime:
             "INFERENCE_PRECISION_HINT": "bf16" if ops.calibrated and HAS_BF16 else "f32",
             "INFERENCE_NUM_THREADS": self._threads,
             "ENABLE_CPU_PINNING": False,
-            "DYNAMIC_QUANTIZATION_GROUP_SIZE": 32 if weight_limit() == 127 else 0,  # needs VNNI
+            "DYNAMIC_QUANTIZATION_GROUP_SIZE": 32 if has_vnni() else 0,
         }
         request = _core().compile_model(model, "CPU", settings).create_infer_request()
         fixed = {
@@ -118,8 +118,8 @@ def _stored(whole: torch.Tensor, steps: torch.Tensor) -> Value:
 
 
 @cache
-def weight_limit() -> int:
-    """127, or 63 on a CPU whose int8 products overflow (AVX2 without VNNI), found by trying."""
+def has_vnni() -> bool:
+    """Found by trying: without it, int8 products overflow unless the weights keep to 7 bits."""
     x = op.parameter([1, HEAD, HEAD], np.float32)
     weights = _stored(torch.full((HEAD, HEAD), 127), torch.ones(HEAD, 1))
     product = op.matmul(_bytes(x), weights, False, True)
@@ -127,7 +127,7 @@ def weight_limit() -> int:
         ov.Model([product], [x]), "CPU", {"INFERENCE_PRECISION_HINT": "f32"}
     )
     result = model(np.full((1, HEAD, HEAD), 255, np.float32))[0]
-    return 127 if np.allclose(result, 255 * 127 * HEAD, rtol=1e-2) else 63
+    return bool(np.allclose(result, 255 * 127 * HEAD, rtol=1e-2))
 
 
 def _rounded(matrix: torch.Tensor, limit: int) -> tuple[torch.Tensor, torch.Tensor]:
@@ -148,6 +148,8 @@ class GraphOps:
         if names[0] in self._ranges:
             self.calibrated = True
             return self._calibrated_linear(x, matrix, bias, self._ranges[names[0]].float())
+        if self.calibrated and not has_vnni():  # over so many tokens, unpacking would cost more
+            return op.matmul(x, _constant(matrix), False, True) + _constant(bias)
         whole, steps = _rounded(matrix, 127)
         stored = op.convert(op.constant(whole.add_(128).to(torch.uint8).numpy()), np.float32)
         zero = op.convert(op.constant(np.full((len(steps), 1), 128, np.uint8)), np.float32)
@@ -162,7 +164,7 @@ class GraphOps:
         scale = reach**SMOOTHING / matrix.abs().amax(0).clamp(min=1e-4) ** (1 - SMOOTHING)
         step = scale * (reach / scale).max() / 127.5
         zero = centre - 127.5 * step
-        whole, steps = _rounded(matrix * step, weight_limit())
+        whole, steps = _rounded(matrix * step, 127 if has_vnni() else 63)
         # The bias undoes the centring, and cancels the weights' rounding error at the mean input.
         bias = bias + matrix @ mean - whole @ ((mean - zero) / step) * steps[:, 0]
 
@@ -173,7 +175,7 @@ class GraphOps:
 
         # OpenVINO's 1 x 1 convolution beats its product, by twice without VNNI. But it copies the
         # input and the result where their size can vary, which with VNNI costs more than it saves.
-        if x.get_output_partial_shape(0).is_dynamic and weight_limit() == 127:
+        if x.get_output_partial_shape(0).is_dynamic and has_vnni():
             return op.matmul(in_steps(x, -1), _stored(whole, steps), False, True) + _constant(bias)
         if x in self._images:
             image = in_steps(self._images[x], 1, -1, 1, 1)
