@@ -86,10 +86,8 @@ class Finder:
         with quietly():
             chances = self._sifter(listed).sigmoid() * (listed.scores > LEAST_SCORE)
         kept: dict[Box, float] = {}
-        for chance, edges in sorted(zip(chances.tolist(), listed.boxes.tolist(), strict=True))[
-            ::-1
-        ]:
-            box = Box(*edges)
+        for index in chances.argsort(descending=True):
+            box, chance = Box(*listed.boxes[index].tolist()), float(chances[index])
             repeats = (
                 box.iou(other) > REPEAT if chance > MAY_OVERLAP else _is_same(box, other)
                 for other in kept
