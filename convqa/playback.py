@@ -73,8 +73,8 @@ def resume(chat: "Chat", script: Script) -> None:
     where a yes or no now picks a different thing, the one that was chosen is pointed at."""
     for turn, result in play(chat, script):
         box = result.box if isinstance(result, Reply) and result.kind == "answer" else None
-        if turn.chosen and not (box and Box(*box).contains(*turn.chosen.centre)):
-            chat.point(*turn.chosen.centre)
+        if (chosen := turn.chosen) and not (box and Box(*box).contains(*chosen.centre)):
+            chat.point(*chosen.centre)
 
 
 def act(chat: "Chat", action: dict[str, Any], preview: bool = False) -> Iterator[Reply]:

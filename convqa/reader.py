@@ -188,31 +188,32 @@ class PhotoReader:
         """Under each of `points` that has a rival. Regions get a glance first, and phrases a look."""
         boxes = [point for point in points if isinstance(point, Box)]
         phrases = [point for point in points if isinstance(point, str)]
-        looks: dict[Point, Look] = {}
-        if len(boxes) > 1:
-            looks.update(self._compared(question, stress, boxes).items())
+        readings = self._compared(question, stress, boxes) if len(boxes) > 1 else {}
         if len(phrases) > 1:
-            looks |= {phrase: self.look(question, stress.on(phrase)) for phrase in phrases}
-        return {point: (look, self.answerer.answer(look)) for point, look in looks.items()}
+            readings |= {p: self._answered(self.look(question, stress.on(p))) for p in phrases}
+        return readings
+
+    def _answered(self, look: Look) -> tuple[Look, Answer]:
+        return look, self.answerer.answer(look)
 
     def _found(self, question: Question) -> dict[Box, float]:
         noun = question.subject.noun if question.subject else ""
         return self.finder.find(self.photo, noun) if noun else {}
 
-    def _compared(self, question: Question, stress: Stress, boxes: list[Box]) -> dict[Box, Look]:
+    def _compared(self, question: Question, stress: Stress, boxes: list[Box]) -> Readings:
         """A glance at each. A glance takes silver for white, so where all agree, the two likeliest
         get a closer look if they are in doubt."""
         text, found = question.worded(stress.phrase, pinned=True), self._found(question)
         glances = self._glances(text, stress.among, question.is_about_looks)
-        looks = {box: glances[box] for box in boxes}
-        answers = {box: self.answerer.answer(look) for box, look in looks.items()}
+        readings: Readings = {box: self._answered(glances[box]) for box in boxes}
+        agree = len({answer.text for _, answer in readings.values()}) == 1
         first, second = (found.get(box, 0) for box in boxes[:2])
-        if second > WORTH_A_LOOK * first and len({each.text for each in answers.values()}) == 1:
+        if agree and second > WORTH_A_LOOK * first:
             for box in boxes[:2]:
-                if answers[box].confidence < SURE_OF_GLANCE:
+                if readings[box][1].confidence < SURE_OF_GLANCE:
                     view = View(self.frame(question, stress.on(box)), box)
-                    looks[box] = self.answerer.look(self.photo, text, view)
-        return looks
+                    readings[box] = self._answered(self.answerer.look(self.photo, text, view))
+        return readings
 
     def _glances(self, text: str, boxes: Sequence[Box], close: bool) -> dict[Box, Look]:
         """All the regions at once, each on a small grid."""

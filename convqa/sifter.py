@@ -1,7 +1,7 @@
 """Which of the detector's boxes are whole, distinct things, and not parts, groups or repeats.
 
 Fixed limits on overlap cannot tell a child in front of a parent from a second box on the parent.
-Shapes: B photos, K boxes, M other boxes.
+Shapes: K boxes, M other boxes.
 """
 
 from typing import NamedTuple

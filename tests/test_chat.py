@@ -20,6 +20,7 @@ def test_no_moves_the_weights_and_answers_for_the_other(bot, cups):
     assert asked.gamma6 - asked.gamma5 > bot.threshold >= abs(final.gamma6 - final.gamma5)
     (other,) = (each for each in asked.candidates if each.box != asked.box)
     assert final.box == other.box
+    assert (final.answer == other.answer) != ("closer look" in final.text)
     assert ("blue" in final.answer) == ("blue" in other.answer)
     assert [step.stage for step in final.trace] == ["asking", "updated", "settled"]
     assert final.trace[1].gamma6 < asked.gamma6

@@ -31,7 +31,7 @@ class Table:
     def __init__(self, path: Path, name: str) -> None:
         self._rows: torch.Tensor = safe_open(path, framework="pt").get_tensor(name)
 
-    def __getitem__(self, index: int | list[int]) -> Array:
+    def __getitem__(self, index: list[int]) -> Array:
         return self._rows[index].half().numpy()
 
 
@@ -51,7 +51,7 @@ class Weights:
         """A copy, so that the file can be unmapped once the model is built."""
         return self[name].numpy().copy()
 
-    def table(self, name: str) -> "Table":
+    def table(self, name: str) -> Table:
         return Table(self.folder / "model.safetensors", name)
 
     def linear(self, names: Sequence[str]) -> tuple[torch.Tensor, torch.Tensor]:
