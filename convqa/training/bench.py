@@ -20,7 +20,7 @@ from PIL import Image
 from tqdm import tqdm
 
 from convqa.bot import Bot
-from convqa.training import peers
+from convqa.training import machine, peers
 from convqa.training.data import Data, Question, score
 
 STOCK = "stock fp32 BLIP"
@@ -183,4 +183,4 @@ def bench(folder: Path, photos: int, everything: bool, cache: Path) -> dict[str,
         path = data.path(questions[0].photo)
         _features(clock, bot, stock, path, questions[0].question)
         _processes(clock, path)
-    return clock.figures() | peers.machine_limits()
+    return clock.figures() | machine.limits()

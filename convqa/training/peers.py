@@ -1,6 +1,5 @@
 """What convqa is timed against. Each peer answers one question about one image from scratch."""
 
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -132,23 +131,3 @@ def stock_explanation() -> Peer:
         )
 
     return answer
-
-
-def machine_limits() -> dict[str, float]:
-    """The best of 20 int8 matrix products, and of 20 passes over more memory than any cache."""
-
-    def best(work: Callable[[], object]) -> float:
-        marks = [time.perf_counter()]
-        for _ in range(20):
-            work()
-            marks.append(time.perf_counter())
-        return float(np.diff(marks).min())
-
-    square, large = torch.ones(2048, 2048, dtype=torch.int8), torch.ones(10**8)
-    return {
-        "int8 G operations a second": 2
-        * 2048**3
-        / best(lambda: torch._int_mm(square, square.T))
-        / 1e9,
-        "memory GB a second": 4e8 / best(large.sum) / 1e9,
-    }
