@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from convqa.dialogue.reading import Source
+from convqa.dialogue.reading import Side, Source
 
 Pixels = tuple[int, int, int, int]
 
@@ -34,7 +34,7 @@ class Reply(BaseModel, frozen=True):
     text: str
     answer: str | None = None  # preliminary under "clarify"
     confidence: float | None = None  # the calibrated chance that `answer` is right
-    asks: Literal["region", "phrase"] | None = None
+    asks: Side | None = None
     box: Pixels | None = None
     phrase: str | None = None
     gamma5: float = 0.5

@@ -19,7 +19,7 @@ NOT_THINGS = ASKING | COLOURS | set(
     "people view front top group sport game tennis room kitchen bathroom restaurant home city park "
     "dining traffic cell air night year work style travel move drive piece meal animal vehicle".split()
 )  # fmt: skip
-UNCOUNTED = set(
+ONLY_COLOURED = set(
     "sky water ocean grass snow ground floor wall street road field hair beach food".split()
 )
 EMPTY = {"", "0", "no", "none", "nothing", "yes", "unknown"}
@@ -56,7 +56,7 @@ def _things(caption: str, words: Iterable[str]) -> list[_Thing]:
     return [
         _Thing(
             noun,
-            how_many(noun) * (noun not in UNCOUNTED),
+            how_many(noun) * (noun not in ONLY_COLOURED),
             f"what color is the {noun}?" * (noun not in PEOPLE),
         )
         for noun in found
