@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -29,6 +30,8 @@ KEPT_PATCHES = 2900  # about 80 kB each: a photo, the glances at its regions and
 KEPT_LOOKS = 512  # about 40 kB each
 DRAFTS = 3  # of A-WCF's answers that the decoder checks in its first pass
 OUTSIDE = -1.5  # the attention bias beyond a pinned region; chosen on `dev`
+# In a joint answer: A-WCF's weight beside the decoder's 1, and the least chance it can give. On `dev`.
+OWN_WEIGHT, OWN_FLOOR = 0.3, 0.002
 RUNNER_UP = 0.05  # the least chance worth naming
 
 Seen = tuple[Sight, ImageFeatures]
@@ -51,10 +54,20 @@ class View:
 class Look:
     """A question read against a view: all that does not depend on γ5."""
 
+    question: str
     view: View
     understood: Understanding
     chances: Tensor  # A-WCF's softmax at the learned γ5
     written: Callable[[], Written]  # the decoder's answer, made on first need
+    checked: Callable[[tuple[str, ...]], Array]  # the decoder's chance for each of some answers
+
+
+class Verdict(NamedTuple):
+    """An answer that several looks give together."""
+
+    answer: Answer
+    look: Look  # the one that bears it out best
+    chance: float  # the decoder's, in that look
 
 
 def _nth(write: Callable[[], list[Written]], place: int) -> Written:
@@ -108,9 +121,9 @@ class Answerer:
         self, photo: Photo, questions: Sequence[str], views: Sequence[View], grid: int = GRID
     ) -> list[list[Look]]:
         """For each question, its look at each view, all in one pass."""
-        tokens = tuple(map(self.blip.tokenize, questions))
-        if known := self._looks.known(key := (photo.key, tokens, tuple(views), grid)):
+        if known := self._looks.known(key := (photo.key, tuple(questions), tuple(views), grid)):
             return known
+        tokens = tuple(map(self.blip.tokenize, questions))
         sight, image = self.see(photo, tuple(view.frame for view in views), grid)
         states = self.blip.read(sight, tokens, np.stack([view.bias(grid) for view in views]))
         rows = [torch.from_numpy(row) for each in states for row in each]
@@ -120,21 +133,49 @@ class Answerer:
             image = ImageFeatures._make(torch.cat([part] * len(tokens)) for part in image)
             understood = self.awcf.understand(image, heard, bias)
             chances = self._chances(understood, float(self.awcf.gamma5()))
-        drafts = [[self.answers[i] for i in row] for row in chances.topk(DRAFTS).indices.tolist()]
+        drafts = list(map(self._drafts, chances))
         looks = []
         for index, each in enumerate(states):
             own = range(index * len(views), (index + 1) * len(views))
             write = once(partial(self.blip.write, list(each), [drafts[row] for row in own]))
             looks.append([
-                Look(views[place], understood.row(row), chances[row], partial(_nth, write, place))
+                Look(
+                    questions[index],
+                    views[place],
+                    understood.row(row),
+                    chances[row],
+                    partial(_nth, write, place),
+                    cache(partial(self.blip.chances, each[place])),
+                )
                 for place, row in enumerate(own)
             ])  # fmt: skip
         return self._looks.keep(key, looks)
 
     def answer(self, look: Look, gamma5: float | None = None) -> Answer:
         """At the learned γ5 unless given one."""
-        chances = look.chances if gamma5 is None else self._chances(look.understood, gamma5)[0]
-        text, evidence = self.decide(chances, look.written)
+        chances = self._at(look, gamma5)
+        return self._judged(chances, *self.decide(chances, look.written))
+
+    def jointly(self, looks: Sequence[Look], gamma5: float | None = None) -> Verdict:
+        """Of all that either model proposes in any look, what both find likeliest over all."""
+        proposed = (text for k in looks for text in (k.written().text, *self._drafts(k.chances)))
+        texts = tuple(dict.fromkeys(filter(None, map(spelt, proposed))))
+        chances = torch.stack([self._at(look, gamma5) for look in looks])
+        classes = np.array([self._index.get(text, 0) for text in texts])
+        own = chances.numpy()[:, classes] * (classes > 0)
+        decoded = np.stack([look.checked(texts) for look in looks])
+        best = (decoded * (own + OWN_FLOOR) ** OWN_WEIGHT).prod(0).argmax()
+        place = int(decoded[:, best].argmax())
+        written = Written(texts[best], float(decoded[place, best]))
+        text, evidence = self.decide(chances[place], lambda: written)
+        if text != written.text:  # A-WCF alone is sure of another
+            evidence = answer_evidence(
+                chances[place], written.text, classes[best], written.probability
+            )
+        answer = self._judged(chances[place], written.text, evidence)
+        return Verdict(answer, looks[place], written.probability)
+
+    def _judged(self, chances: Tensor, text: str, evidence: AnswerEvidence) -> Answer:
         confidence = self._right.chance(evidence)
         # What is left of the confidence is shared as A-WCF shares what is left of its softmax.
         share = (1 - confidence) / max(1 - float(chances[self._index.get(text, 0)]), 1e-6)
@@ -159,9 +200,9 @@ class Answerer:
     def zero_logit(self, look: Look) -> float:
         return logit(float(look.chances[self._index.get("0", 0)]))
 
-    def word_weights(self, look: Look, question: str) -> tuple[tuple[str, float], ...]:
+    def word_weights(self, look: Look) -> tuple[tuple[str, float], ...]:
         """β, summed over the pieces of each word."""
-        encoding = self.blip.tokenizer.encode(question)
+        encoding = self.blip.tokenizer.encode(look.question)
         weights: dict[int, float] = {}
         for word, weight in zip(
             encoding.word_ids, look.understood.question.beta[0].tolist(), strict=True
@@ -169,7 +210,13 @@ class Answerer:
             if word is not None:
                 weights[word] = weights.get(word, 0) + weight
         spans = (encoding.word_to_chars(word) or (0, 0) for word in weights)
-        return tuple(zip((question[a:b] for a, b in spans), weights.values(), strict=True))
+        return tuple(zip((look.question[a:b] for a, b in spans), weights.values(), strict=True))
+
+    def _drafts(self, chances: Tensor) -> list[str]:
+        return [self.answers[index] for index in chances.topk(DRAFTS).indices.tolist()]
+
+    def _at(self, look: Look, gamma5: float | None) -> Tensor:
+        return look.chances if gamma5 is None else self._chances(look.understood, gamma5)[0]
 
     @quietly()
     def _chances(self, understood: Understanding, gamma5: float) -> Tensor:

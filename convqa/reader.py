@@ -1,6 +1,6 @@
 """The dialogue's `Reader`, made of the real models."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import isqrt, log
 
@@ -13,7 +13,7 @@ from convqa.dialogue.reading import Answer, Point, Reading, Stress, Survey
 from convqa.evidence import Judges, PhraseEvidence, PremiseEvidence, RegionEvidence, logit
 from convqa.geometry import WHOLE, Box
 from convqa.perception.photo import Photo
-from convqa.regions import CLOSE, MIDDLING, WIDE, Finder, frame, with_article
+from convqa.regions import CLOSE, WIDE, Finder, frame, with_article
 
 ATTENTION_POWER = 0.25  # α12 settles on one thing, so it only nudges the order of candidates
 # Both chosen on `dev`'s referring expressions.
@@ -21,7 +21,7 @@ DETECTOR_WEIGHT = 1.0  # of the detector's opinion of a description, beside BLIP
 STANDS_OUT = 0.5  # the lead in logits that settles which region is described
 # Chosen on `train` and `dev`. In the whole photo BLIP follows a description well, and a place badly.
 SURE_IN_PLACE = {"looks": 0.6, "place": 1.0}
-SURE_OF_CROP, SURE_OF_GLANCE = 0.8, 0.85
+SURE_OF_CROP, SURE_OF_GLANCE = 0.6, 0.85  # the decoder's chance; a confidence
 WORTH_A_LOOK = 0.25  # of the likeliest region's prominence
 STRONG_RIVAL = 0.5  # of a region's prominence. A weaker one is often false, and cuts off its scene
 PLAINLY_THERE = 0.27  # a detector's score that 98% of absent things fall below
@@ -80,14 +80,14 @@ class PhotoReader:
         return replace(reading, rivals=tuple((p, answer) for p, (_, answer) in readings.items()))
 
     def read(self, question: Question, stress: Stress, gamma5: float | None = None) -> Reading:
-        text, look = self._surest(question, stress)
+        look, answer = self._final(question, stress, gamma5)
         alpha = look.understood.alpha[0]
         return Reading(
-            self.answerer.answer(look, gamma5),
+            answer,
             float(self.answerer.awcf.gamma5()) if gamma5 is None else gamma5,
             attention=tuple(map(tuple, alpha.reshape(isqrt(len(alpha)), -1).tolist())),
             view=look.view.frame,
-            words=self.answerer.word_weights(look, text),
+            words=self.answerer.word_weights(look),
         )
 
     def choose(self, description: str, boxes: Sequence[Box]) -> Box | None:
@@ -108,30 +108,39 @@ class PhotoReader:
         return frame(stress.box, stress.among, self.size, margin) if stress.box else WHOLE
 
     def look(self, question: Question, stress: Stress) -> Look:
-        return self._surest(question, stress)[1]
+        """At the whole photo, or the first look at a pinned region."""
+        text = question.worded(stress.phrase, stress.box is not None)
+        return self.answerer.look(self.photo, text, View(self.frame(question, stress), stress.box))
 
-    def _surest(self, question: Question, stress: Stress) -> tuple[str, Look]:
-        """The wording and look that answer most surely, of those tried until one is sure enough."""
-        tried = []
-        for text, view, enough in self._ways(question, stress):
-            look = self.answerer.look(self.photo, text, view)
-            tried.append((self.answerer.answer(look).confidence if stress.box else 1, text, look))
-            confidence, text, look = max(tried, key=lambda each: each[0])
-            if confidence > enough:
-                break
-        return text, look
+    def _final(
+        self, question: Question, stress: Stress, gamma5: float | None = None
+    ) -> tuple[Look, Answer]:
+        """Words that picked a region are tried on the whole photo first, and the surer way stands."""
+        if not stress.box:
+            return self._answered(self.look(question, stress), gamma5)
+        if not stress.picked_by or question.phrases:
+            return self._closely(question, stress, gamma5)
+        in_place = self.answerer.look(self.photo, question.worded(), View(pin=stress.box))
+        confidence = self.answerer.answer(in_place).confidence
+        if (
+            confidence > SURE_IN_PLACE[stress.picked_by]
+            or confidence >= self._closely(question, stress)[1].confidence
+        ):
+            return self._answered(in_place, gamma5)
+        return self._closely(question, stress, gamma5)
 
-    def _ways(self, question: Question, stress: Stress) -> Iterator[tuple[str, View, float]]:
-        """Ways to read a question, each with the confidence at which no other is needed."""
-        box, text = stress.box, question.worded(stress.phrase, stress.box is not None)
-        if stress.picked_by and not question.phrases:
-            yield question.worded(), View(pin=box), SURE_IN_PLACE[stress.picked_by]
-        yield text, View(self.frame(question, stress), box), SURE_OF_CROP
-        if box:
-            found = self._found(question)
-            strong = [b for b in stress.among if found.get(b, 1) > STRONG_RIVAL * found.get(box, 0)]
-            for margin in (MIDDLING, WIDE):
-                yield text, View(frame(box, strong, self.size, margin), box), SURE_OF_CROP
+    def _closely(
+        self, question: Question, stress: Stress, gamma5: float | None = None
+    ) -> tuple[Look, Answer]:
+        """A region in its frame and, if that leaves doubt, also in a wide one that ignores weak rivals."""
+        assert stress.box is not None
+        box, found, looks = stress.box, self._found(question), [self.look(question, stress)]
+        strong = [b for b in stress.among if found.get(b, 1) > STRONG_RIVAL * found.get(box, 0)]
+        wide = View(frame(box, strong, self.size, WIDE), box)
+        if wide != looks[0].view and self.answerer.jointly(looks).chance < SURE_OF_CROP:
+            looks.append(self.answerer.look(self.photo, looks[0].question, wide))
+        verdict = self.answerer.jointly(looks, gamma5)
+        return verdict.look, verdict.answer
 
     def premise_evidence(self, question: Question) -> PremiseEvidence | None:
         """None when there is nothing to doubt."""
@@ -190,11 +199,11 @@ class PhotoReader:
         phrases = [point for point in points if isinstance(point, str)]
         readings = self._compared(question, stress, boxes) if len(boxes) > 1 else {}
         if len(phrases) > 1:
-            readings |= {p: self._answered(self.look(question, stress.on(p))) for p in phrases}
+            readings |= {p: self._final(question, stress.on(p)) for p in phrases}
         return readings
 
-    def _answered(self, look: Look) -> tuple[Look, Answer]:
-        return look, self.answerer.answer(look)
+    def _answered(self, look: Look, gamma5: float | None = None) -> tuple[Look, Answer]:
+        return look, self.answerer.answer(look, gamma5)
 
     def _found(self, question: Question) -> dict[Box, float]:
         noun = question.subject.noun if question.subject else ""
@@ -211,8 +220,7 @@ class PhotoReader:
         if agree and second > WORTH_A_LOOK * first:
             for box in boxes[:2]:
                 if readings[box][1].confidence < SURE_OF_GLANCE:
-                    view = View(self.frame(question, stress.on(box)), box)
-                    readings[box] = self._answered(self.answerer.look(self.photo, text, view))
+                    readings[box] = self._answered(self.look(question, stress.on(box)))
         return readings
 
     def _glances(self, text: str, boxes: Sequence[Box], close: bool) -> dict[Box, Look]:

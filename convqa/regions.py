@@ -23,7 +23,7 @@ MAY_OVERLAP = 0.15  # the sifter's chance above which a box may lie in another
 PART_OF = 0.8  # share of one box inside another
 # Surroundings kept around a region, as a share of its size. How a thing looks is told best from
 # close by; what it does, holds or looks at needs the scene.
-CLOSE, MIDDLING, WIDE = 0.05, 0.4, 2.0
+CLOSE, WIDE = 0.05, 2.0
 ANYTHING = ("object", "person", "animal", "vehicle", "food", "sign")
 CLICK_REACH = 0.15  # around a click on nothing detected, as a share of the shorter side
 KEPT_PHOTOS = 24  # about 1 MB each

@@ -79,12 +79,14 @@ def _read(ops: Ops, x: Value, own: Value, cross: Value, *memory: Value) -> list[
 
 
 def _write(
-    ops: Ops, x: Value, own: Value, cross: Value, questions: Value, word_bias: Value
+    ops: Ops, x: Value, own: Value, cross: Value, questions: Value, word_bias: Value, wanted: Value
 ) -> Sequence[Value]:
+    """After each token: the likeliest one's chance and number. Then the `wanted` ones' chances."""
     x = _bert(ops, DECODER, x, own, cross, _memory(ops, questions, DECODER))
     head = "text_decoder.cls.predictions.transform"
     x = ops.norm(ops.activate(ops.linear(x, f"{head}.dense"), "gelu"), f"{head}.LayerNorm", EPS)
-    return ops.likeliest(ops.linear(x, f"{DECODER}.embeddings.word_embeddings") + word_bias)
+    chances = ops.softmax(ops.linear(x, f"{DECODER}.embeddings.word_embeddings") + word_bias)
+    return [*ops.greatest(chances), ops.rows(ops.reshape(chances, 1, -1, 1), wanted)]
 
 
 def _owners(sequences: Sequence[Sequence[int] | Array]) -> Array:
@@ -111,7 +113,7 @@ class Blip:
         )
         self._read = runtime.compile(_read, weights, [runs, bias, (-1, 1, -1, -1), *memory])
         self._write = runtime.compile(
-            _write, weights, [run, bias, bias, run, self._word_bias.shape]
+            _write, weights, [run, bias, bias, run, self._word_bias.shape, (-1,)]
         )
         self._summary = weights.array("vision_model.embeddings.class_embedding")
         self._positions = weights.array("vision_model.embeddings.position_embedding")
@@ -163,13 +165,13 @@ class Blip:
         answers: list[Tokens] = [(START,)] * len(questions)
         chances = [1.0] * len(questions)
         pending = [
-            (index, (START, *self.tokenize(draft)[1:-1]))
+            (index, self._started(draft))
             for index, guesses in enumerate(drafts or [[""]] * len(questions))
             for draft in guesses
         ]
         while pending:
             for (index, tokens), rows in zip(pending, self._next(questions, pending), strict=True):
-                for length, (token, chance) in enumerate(rows[0], 1):
+                for length, (token, chance) in enumerate(rows[0, :, :2], 1):
                     following[index].setdefault(tokens[:length], (int(token), float(chance)))
             for index, known in enumerate(following):
                 while answers[index] in known:
@@ -184,20 +186,31 @@ class Blip:
             for answer, chance in zip(answers, chances, strict=True)
         ]
 
+    def chances(self, question: Array, answers: Sequence[str]) -> Array:
+        """The chance that the decoder gives each of `answers`, to a question that has been read."""
+        checked = self._next([question], [(0, self._started(answer)) for answer in answers])
+        return np.array([rows[0, :, 2].prod() for rows in checked])
+
+    def _started(self, answer: str) -> Tokens:
+        return (START, *self.tokenize(answer)[1:-1])
+
     def _next(self, questions: Sequence[Array], pending: list[tuple[int, Tokens]]) -> list[Array]:
-        """For each pending answer, the likeliest token after each of its own, and its chance."""
+        """For each token of each pending answer: the likeliest to follow it, that one's chance, and
+        the chance of the one that does follow."""
         asked, sequences = zip(*pending, strict=True)
         needed, question_of = np.unique(asked, return_inverse=True)
         states = [questions[index] for index in needed]
         owner = _owners(sequences)
-        chance, token = self._write(
+        follows = np.concatenate([(*tokens[1:], END) for tokens in sequences])
+        chance, token, chance_of_follower = self._write(
             self._embed(DECODER, sequences),
             visible(np.tril(owner[:, None] == owner)),
             visible(question_of[owner][:, None] == _owners(states)),
             np.concatenate(states)[None],
             self._word_bias,
+            np.arange(len(owner)) * self._word_bias.size + follows,
         )
-        return _unpacked(np.concatenate([token, chance], -1), sequences)
+        return _unpacked(np.concatenate([token, chance, chance_of_follower], -1), sequences)
 
     def _embed(self, model: str, sequences: Sequence[Tokens]) -> Array:
         words, positions = self._embeddings[model]

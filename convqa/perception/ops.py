@@ -75,7 +75,8 @@ class Ops(Protocol):
     def split(self, x: Value, *widths: int) -> Sequence[Value]: ...  # the last axis
     def join(self, parts: Sequence[Value], axis: int) -> Value: ...
     def rows(self, x: Value, index: Value) -> Value: ...  # of axis 1
-    def likeliest(self, x: Value) -> Sequence[Value]: ...  # the softmax's top chance, and its place
+    def softmax(self, x: Value) -> Value: ...
+    def greatest(self, x: Value) -> Sequence[Value]: ...  # of the last axis, and its place
 
 
 Network = Callable[..., Sequence[Value]]  # (ops, *inputs) -> outputs

@@ -81,5 +81,8 @@ class TorchOps:
     def rows(self, x: Tensor, index: Tensor) -> Tensor:
         return x[:, index]
 
-    def likeliest(self, x: Tensor) -> Sequence[Tensor]:
-        return x.softmax(-1).topk(1)
+    def softmax(self, x: Tensor) -> Tensor:
+        return x.softmax(-1)
+
+    def greatest(self, x: Tensor) -> Sequence[Tensor]:
+        return x.topk(1)

@@ -58,7 +58,7 @@ def _continue(
         gate, up = ops.split(both, FEED_WIDTH, FEED_WIDTH)
         x = x + ops.linear(ops.activate(gate, "silu") * up, f"{layer}.mlp.down_proj")
     x = ops.rms_norm(ops.rows(x, last), "model.text_model.norm", EPS)
-    return [*ops.likeliest(ops.linear(x, "lm_head")), *present]
+    return [*ops.greatest(ops.softmax(ops.linear(x, "lm_head"))), *present]
 
 
 class SmolVlm:

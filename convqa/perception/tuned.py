@@ -233,5 +233,8 @@ class GraphOps:
     def rows(self, x: Value, index: Value) -> Value:
         return op.gather(x, index, 1)
 
-    def likeliest(self, x: Value) -> Sequence[Value]:
-        return list(op.topk(op.softmax(x, -1), 1, -1, "max", "none").outputs())
+    def softmax(self, x: Value) -> Value:
+        return op.softmax(x, -1)
+
+    def greatest(self, x: Value) -> Sequence[Value]:
+        return list(op.topk(x, 1, -1, "max", "none").outputs())

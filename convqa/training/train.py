@@ -5,6 +5,7 @@ import random
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
+from importlib.metadata import version
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -153,7 +154,8 @@ class Training:
 
     def _state(self, name: str, *settings: Any) -> Path:
         """Named for what it was made with, so that a run never resumes from another's state."""
-        digest = hashlib.sha256(repr((self.seed, settings)).encode()).hexdigest()[:8]
+        made_with = version("convqa"), self.seed, settings
+        digest = hashlib.sha256(repr(made_with).encode()).hexdigest()[:8]
         return self.cache / f"{name}-{digest}.pt"
 
     def _choose(self, **values: float) -> None:

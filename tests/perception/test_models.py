@@ -55,6 +55,14 @@ def test_drafts_never_change_an_answer(plain, image):
         assert with_draft.probability == pytest.approx(without.probability, abs=1e-3)
 
 
+def test_an_answer_checked_has_the_chance_that_it_is_written_with(plain, image):
+    states = read(plain, image)
+    for question, written in zip(states, plain.write(states), strict=True):
+        absurd, same = plain.chances(question, ["seven purple trombones", written.text])
+        assert same == pytest.approx(written.probability, abs=1e-3)
+        assert absurd < 1e-6
+
+
 def test_pictures_seen_together_read_as_each_alone(plain, image):
     pictures, question = [image, image.rotate(90)], [plain.tokenize(QUESTIONS[0])]
     (together,) = plain.read(plain.see(*pictures, grid=12), question)

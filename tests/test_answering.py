@@ -1,0 +1,30 @@
+from dataclasses import replace
+
+import pytest
+
+from convqa.answering import View
+from convqa.geometry import Box
+from convqa.perception.photo import open_photo
+
+LEFT, RIGHT = Box(0, 0, 0.5, 1), Box(0.5, 0, 1, 1)
+
+
+@pytest.fixture(scope="module")
+def look(bot, cups):
+    photo = open_photo(cups)
+    return lambda frame: bot.answerer.look(photo, "What color is the cup?", View(frame))
+
+
+def test_looks_that_agree_outvote_one_that_does_not(bot, look):
+    blue, closer, other = look(RIGHT), look(Box(0.55, 0, 1, 0.9)), look(LEFT)
+    assert bot.answerer.jointly([other]).answer.text != "blue"
+    verdict = bot.answerer.jointly([other, blue, closer])
+    assert verdict.answer.text == "blue"
+    assert verdict.look in (blue, closer)
+
+
+def test_awcf_settles_a_joint_answer_where_the_decoder_is_torn(bot, look):
+    for frame in (LEFT, RIGHT):
+        torn = replace(look(RIGHT), chances=look(frame).chances, checked=lambda t: [0.2] * len(t))
+        best = bot.answerer.answers[int(look(frame).chances[1:].argmax()) + 1]
+        assert bot.answerer.jointly([torn]).answer.text == best
