@@ -25,7 +25,6 @@ SURE_OF_CROP, SURE_OF_GLANCE = 0.6, 0.85  # the decoder's chance; a confidence
 WORTH_A_LOOK = 0.25  # of the likeliest region's prominence
 STRONG_RIVAL = 0.5  # of a region's prominence. A weaker one is often false, and cuts off its scene
 PLAINLY_THERE = 0.27  # a detector's score that 98% of absent things fall below
-PLAINLY_TWO = 0.2  # a second region's prominence that 99% of absent things fall below
 # Patches along the side of a glance. On `dev`, colours need few; what a thing does needs more.
 GLANCE_AT_SCENE, GLANCE_AT_LOOKS, GLANCE_AT_MANY = 16, 12, 10
 
@@ -148,8 +147,7 @@ class PhotoReader:
         if not (noun := question.assumes):
             return None
         scores = self.finder.scores(self.photo, noun)
-        prominent = [p for p in self.finder.find(self.photo, noun).values() if p > PLAINLY_TWO]
-        if scores[best := scores.argmax()] > PLAINLY_THERE or len(prominent) > 1:
+        if scores[best := scores.argmax()] > PLAINLY_THERE:
             return None
         one, things = with_article(noun), self.finder.things(self.photo)
         checks = (f"is there {one}?", f"can you see the {noun}?", f"is this a photo of {one}?")
