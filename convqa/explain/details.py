@@ -13,8 +13,9 @@ from convqa.dialogue.question import ANIMALS, PEOPLE, how_many
 from convqa.dialogue.tagging import is_usual_noun, lemma, nouns, plural
 from convqa.explain.telling import ASKING
 
-THINGS = 8
-MAIN_THINGS = 2  # of which more is told
+THINGS = 10
+MAIN_THINGS = 3  # of which more is told
+WORDS_FOR_PEOPLE = 2
 NOT_THINGS = ASKING | COLOURS | set(
     "people view front top group sport game tennis room kitchen bathroom restaurant home city park "
     "dining traffic cell air night year work style travel move drive piece meal animal vehicle".split()
@@ -33,12 +34,15 @@ OF_A_PERSON = {
     "what is the {} holding?": "holding {}",
     "what is the {} wearing?": "wearing {}",
     "what color is the {}'s shirt?": "{} shirt",
+    "what color is the {}'s hair?": "{} hair",
+    "what is the {} standing on?": "on {}",
 }
 OF_AN_ANIMAL = {"what is the {} doing?": "{}", "where is the {}?": "{}"}
 OF_A_THING = {
     "what kind of {} is this?": "{}",
     "where is the {}?": "{}",
     "what is on the {}?": "with {}",
+    "what is the {} made of?": "made of {}",
 }
 
 
@@ -52,7 +56,7 @@ def _things(caption: str, words: Iterable[str]) -> list[_Thing]:
     named = dict.fromkeys([*map(lemma, nouns(caption)), *words])
     found = [word for word in named if is_usual_noun(word) or word in ANIMALS]
     # "kid" after "boy" and "child"
-    spare = [noun for noun in found if noun in PEOPLE][MAIN_THINGS:]
+    spare = [noun for noun in found if noun in PEOPLE][WORDS_FOR_PEOPLE:]
     return [
         _Thing(
             noun,
@@ -84,8 +88,9 @@ def detailed(
     ]
     said = dict(zip(asked, answer(asked), strict=True))
 
-    def filled(forms: dict[str, str]) -> list[str]:
-        return [form.format(said[q]) for q, form in forms.items() if said[q] not in EMPTY]
+    def filled(forms: dict[str, str], noun: str = "") -> list[str]:
+        idle = EMPTY | {noun}  # "what kind of pizza is this?" "pizza"
+        return [form.format(said[q]) for q, form in forms.items() if said[q] not in idle]
 
     sentences = [caption.rstrip(".")] if caption else []
     for noun, count, colour in things:
@@ -93,6 +98,6 @@ def detailed(
         if number != "0" and (number or said.get(colour)):
             name = noun if number in ("", "1") else plural(noun)
             named = " ".join(filter(None, [number, said.get(colour), name]))
-            facts = ", ".join(filled(more.get(noun, {})))
+            facts = ", ".join(filled(more.get(noun, {}), noun))
             sentences.append(f"{named}: {facts}" if facts else named)
     return " ".join(f"{text[:1].upper()}{text[1:]}." for text in [*sentences, *filled(SCENE)])

@@ -56,6 +56,7 @@ def test_details_tell_only_of_things_that_are_there():
         "how many cows are there?": "two",
         "what color is the cow?": "brown",
         "what is the cow doing?": "grazing",
+        "where is the cow?": "cow",
         "how many fences are there?": "0",
         "what color is the fence?": "white",
         "where is this?": "farm",
