@@ -5,6 +5,8 @@ from timeit import Timer
 
 import torch
 
+from convqa.training.peers import onnx_session
+
 SIDE = 2048
 PRODUCT = f"""
 <ir_version: 8, opset_import: ["": 13]>
@@ -23,15 +25,11 @@ def _least_seconds(work: Callable[[], object]) -> float:
 def limits() -> dict[str, float]:
     """The rate is the better of two libraries': torch's is a plain loop on a CPU without VNNI."""
     import onnx.parser
-    import onnxruntime
 
     square, large = torch.ones(SIDE, SIDE, dtype=torch.int8), torch.ones(10**8)
     by_torch = _least_seconds(lambda: torch._int_mm(square, square.T))
     bandwidth = large.nbytes / _least_seconds(large.sum)
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = torch.get_num_threads()
-    model = onnx.parser.parse_model(PRODUCT).SerializeToString()
-    session = onnxruntime.InferenceSession(model, options)
+    session = onnx_session(onnx.parser.parse_model(PRODUCT).SerializeToString())
     inputs = {"a": square.byte().numpy(), "b": square.numpy()}
     by_onnx = _least_seconds(lambda: session.run(None, inputs))
     return {

@@ -67,9 +67,18 @@ class _Text(torch.nn.Module):
         return self.model(input_ids=ids, encoder_hidden_states=seen, use_cache=False)[0]
 
 
+def onnx_session(model: Path | bytes) -> Any:
+    """On as many threads as torch has, which stop spinning after each run."""
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = torch.get_num_threads()
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    return onnxruntime.InferenceSession(model, options)
+
+
 def exported_blip(folder: Path) -> Peer:
     """BLIP exported to ONNX Runtime, with its dynamic int8 quantisation."""
-    import onnxruntime
     from onnxruntime.quantization import quantize_dynamic
 
     model = _pretrained(BlipForQuestionAnswering, hub.BLIP)
@@ -92,10 +101,7 @@ def exported_blip(folder: Path) -> Peer:
             )
             quantize_dynamic(whole, small, op_types_to_quantize=["MatMul"], per_channel=True)
             whole.unlink()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = torch.get_num_threads()
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        sessions[name] = onnxruntime.InferenceSession(small, options)
+        sessions[name] = onnx_session(small)
 
     def answer(image: Image.Image, question: str) -> str:
         inputs = processor(image, question, return_tensors="np")
