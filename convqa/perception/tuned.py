@@ -1,8 +1,8 @@
 """The fast path: each network becomes an OpenVINO graph with int8 weights.
 
 A layer with calibrated input ranges (the photo encoders, which are bound by arithmetic) multiplies
-in int8 with fixed scales. Any other (the text models, which are bound by memory) is scaled token by
-token as it runs. Neither scale depends on what else is in a batch.
+in int8 with fixed scales. Any other (the text models, which are bound by memory) is scaled as it
+runs, by groups of each token's channels. Neither scale depends on what else is in a batch.
 """
 
 import sys
@@ -12,7 +12,7 @@ from collections import deque
 from collections.abc import Sequence
 from functools import cache
 from itertools import accumulate, pairwise
-from math import prod
+from math import gcd, prod
 from typing import Any
 
 import numpy as np
@@ -38,6 +38,7 @@ import openvino as ov  # noqa: E402
 import openvino.opset15 as op  # noqa: E402
 
 SMOOTHING = 0.7  # SmoothQuant's α: how much of an input channel's range moves into the weights
+GROUP = 128  # channels that share a scale; a whole row of weights under one has twice the error
 
 
 class TunedRuntime:
@@ -53,7 +54,7 @@ class TunedRuntime:
             "INFERENCE_PRECISION_HINT": "bf16" if ops.calibrated and HAS_BF16 else "f32",
             "INFERENCE_NUM_THREADS": self._threads,
             "ENABLE_CPU_PINNING": False,
-            "DYNAMIC_QUANTIZATION_GROUP_SIZE": 32 if has_vnni() else 0,
+            "DYNAMIC_QUANTIZATION_GROUP_SIZE": ops.group if has_vnni() else 0,
         }
         request = _core().compile_model(model, "CPU", settings).create_infer_request()
         fixed = {
@@ -132,7 +133,7 @@ def has_vnni() -> bool:
 
 def _rounded(matrix: torch.Tensor, limit: int) -> tuple[torch.Tensor, torch.Tensor]:
     """Whole numbers up to `limit`, and each row's step."""
-    steps = torch.maximum(matrix.amax(1, True), -matrix.amin(1, True)).clamp(min=1e-8) / limit
+    steps = torch.maximum(matrix.amax(-1, True), -matrix.amin(-1, True)).clamp(min=1e-8) / limit
     return (matrix / steps).round_(), steps
 
 
@@ -142,6 +143,7 @@ class GraphOps:
         self._ranges = ranges
         self._images: dict[Value, Value] = {}  # (B, N, D) -> the same as (B, D, 1, N)
         self.calibrated = False
+        self.group = GROUP  # the largest that divides every width so far
 
     def linear(self, x: Value, *names: str) -> Value:
         matrix, bias = self._weights.linear(names)
@@ -150,10 +152,10 @@ class GraphOps:
             return self._calibrated_linear(x, matrix, bias, self._ranges[names[0]].float())
         if self.calibrated and not has_vnni():  # over so many tokens, unpacking would cost more
             return op.matmul(x, _constant(matrix), False, True) + _constant(bias)
-        whole, steps = _rounded(matrix, 127)
-        stored = op.convert(op.constant(whole.add_(128).to(torch.uint8).numpy()), np.float32)
-        zero = op.convert(op.constant(np.full((len(steps), 1), 128, np.uint8)), np.float32)
-        return op.matmul(x, (stored - zero) * _constant(steps), False, True) + _constant(bias)
+        self.group = gcd(self.group, matrix.shape[1])
+        whole, steps = _rounded(matrix.unflatten(1, (-1, self.group)), 127)
+        unpacked = op.reshape(_stored(whole, steps), list(matrix.shape), False)
+        return op.matmul(x, unpacked, False, True) + _constant(bias)
 
     def _calibrated_linear(
         self, x: Value, matrix: torch.Tensor, bias: torch.Tensor, seen: torch.Tensor

@@ -14,8 +14,9 @@ from convqa.perception.owl import Owl
 from convqa.perception.plain import PlainRuntime, TorchOps
 from convqa.perception.smolvlm import SmolVlm
 
-# BLIP's layers whose inputs have rare huge values. Fixed scales there double the rounding error.
-SPIKY = re.compile(r"vision_model.*\.(0|[5-9]|1[01])\.mlp\.fc2")
+# BLIP's layers that fixed scales round badly: the first, whose error every other one magnifies, and
+# those whose inputs have rare huge values.
+DELICATE = re.compile(r"vision_model.*\.(patch_embedding|(0|[5-9]|1[01])\.mlp\.fc2)")
 
 
 def _summary(lows: torch.Tensor, values: torch.Tensor, highs: torch.Tensor) -> torch.Tensor:
@@ -45,4 +46,4 @@ def measure_ranges(images: Sequence[Image.Image]) -> dict[str, torch.Tensor]:
         for image in tqdm(images, f"{kind.__name__} ranges"):
             model.see(image)
     ranges = {name: _summary(*torch.stack(each, 1)) for name, each in runtime.seen.items()}
-    return {name: each for name, each in ranges.items() if not SPIKY.fullmatch(name)}
+    return {name: each for name, each in ranges.items() if not DELICATE.fullmatch(name)}
