@@ -28,6 +28,7 @@ PATCH = 16
 GRID = 24  # patches along each side
 START, END = 30522, 102  # the tokens around an answer
 MAX_ANSWER = 20  # tokens, as in transformers' `generate`
+LENGTH_STEP = 4  # what is read is filled up to a multiple: each new length costs a compilation
 EPS = 1e-12
 VISION = Tower("vision_model", "gelu", projections=("qkv",), output="projection")
 ENCODER, DECODER = "text_encoder", "text_decoder.bert"
@@ -145,13 +146,14 @@ class Blip:
         self, sight: Sight, questions: Sequence[Tokens], bias: Array | None = None
     ) -> list[Array]:
         """Each question's (B, tokens, D) states. `bias` (B, patches) steers where it looks."""
-        owner, (pictures, seen, _) = _owners(questions), sight.tokens.shape
+        sequences = [*questions, (END,) * (-sum(map(len, questions)) % LENGTH_STEP)]
+        owner, (pictures, seen, _) = _owners(sequences), sight.tokens.shape
         cross = np.zeros((pictures, 1, len(owner), seen), np.float32)
         if bias is not None:
             cross[..., 1:] = bias[:, None, None]
-        x = self._embed(ENCODER, questions).repeat(pictures, 0)
+        x = self._embed(ENCODER, sequences).repeat(pictures, 0)
         (states,) = self._read(x, visible(owner[:, None] == owner), cross, *sight.memory)
-        return _unpacked(states, questions)
+        return _unpacked(states, sequences)[:-1]
 
     def write(
         self, questions: Sequence[Array], drafts: Sequence[Sequence[str]] = ()

@@ -2,7 +2,7 @@
 
 `plain` runs them with torch in fp32. `tuned` turns them into an int8 OpenVINO graph.
 Shapes: B pictures of one size, N tokens, S tokens attended to, D width, H heads of width 64.
-Nothing is padded: several sentences go in as one run of tokens, kept apart by an attention bias.
+Several sentences go in as one run of tokens, kept apart by an attention bias.
 """
 
 from collections.abc import Callable, Mapping, Sequence

@@ -71,6 +71,15 @@ def test_pictures_seen_together_read_as_each_alone(plain, image):
         np.testing.assert_allclose(states, alone[0], atol=1e-3)
 
 
+def test_filling_up_what_is_read_changes_nothing(plain, image, monkeypatch):
+    sight = plain.see(image, grid=12)
+    questions = [plain.tokenize("Is it " + "very " * count + "soft?") for count in range(4)]
+    filled = [plain.read(sight, [question]) for question in questions]
+    monkeypatch.setattr("convqa.perception.blip.LENGTH_STEP", 1)
+    for question, states in zip(questions, filled, strict=True):
+        np.testing.assert_allclose(states, plain.read(sight, [question]), atol=1e-3)
+
+
 def test_a_kept_result_is_never_written_over(bot, image):
     blip = bot.answerer.blip
     kept = blip.see(image).memory[-1][0, 0]
@@ -82,7 +91,7 @@ def test_a_kept_result_is_never_written_over(bot, image):
 
 def test_int8_stays_near_fp32(bot, plain, image):
     for tuned, exact in zip(read(bot.answerer.blip, image), read(plain, image), strict=True):
-        assert torch.cosine_similarity(torch.tensor(tuned), torch.tensor(exact)).mean() > 0.98
+        assert np.linalg.norm(tuned - exact) < 0.04 * np.linalg.norm(exact)
 
 
 def test_owl_equals_stock(image):
