@@ -32,7 +32,9 @@ DRAFTS = 3  # of A-WCF's answers that the decoder checks in its first pass
 OUTSIDE = -1.5  # the attention bias beyond a pinned region; chosen on `dev`
 # In a joint answer: A-WCF's weight beside the decoder's 1, and the least chance it can give. On `dev`.
 OWN_WEIGHT, OWN_FLOOR = 0.3, 0.002
+SURE_OF_YES_OR_NO = 0.7  # on `dev` the decoder then always says the same
 RUNNER_UP = 0.05  # the least chance worth naming
+YES_NO = ("yes", "no")
 
 Seen = tuple[Sight, ImageFeatures]
 
@@ -83,7 +85,7 @@ def answer_evidence(
         entropy=float(entr(chances.numpy()).sum()),
         decoded=written is not None,
         written=written or 0,
-        yes_no=given in ("yes", "no"),
+        yes_no=given in YES_NO,
         number=given.isdigit(),
     )
 
@@ -166,14 +168,10 @@ class Answerer:
         decoded = np.stack([look.checked(texts) for look in looks])
         best = (decoded * (own + OWN_FLOOR) ** OWN_WEIGHT).prod(0).argmax()
         place = int(decoded[:, best].argmax())
-        written = Written(texts[best], float(decoded[place, best]))
-        text, evidence = self.decide(chances[place], lambda: written)
-        if text != written.text:  # A-WCF alone is sure of another
-            evidence = answer_evidence(
-                chances[place], written.text, classes[best], written.probability
-            )
-        answer = self._judged(chances[place], written.text, evidence)
-        return Verdict(answer, looks[place], written.probability)
+        text, index, chance = texts[best], classes[best], float(decoded[place, best])
+        alone = index > 0 and self._is_sure(chances[place], index)
+        evidence = answer_evidence(chances[place], text, index, None if alone else chance)
+        return Verdict(self._judged(chances[place], text, evidence), looks[place], chance)
 
     def _judged(self, chances: Tensor, text: str, evidence: AnswerEvidence) -> Answer:
         confidence = self._right.chance(evidence)
@@ -188,13 +186,13 @@ class Answerer:
 
     def decide(self, chances: Tensor, written: Callable[[], Written]) -> tuple[str, AnswerEvidence]:
         best = int(chances[1:].argmax()) + 1  # class 0 is every answer outside the vocabulary
-        if chances[best] > self._sure:
+        if self._is_sure(chances, best):
             return self.answers[best], answer_evidence(chances, self.answers[best], best, None)
         text = spelt(written().text) or self.answers[best]
         return text, answer_evidence(chances, text, self._index.get(text, 0), written().probability)
 
     def yes_logit(self, look: Look) -> float:
-        yes, no = (float(look.chances[self._index[word]]) for word in ("yes", "no"))
+        yes, no = (float(look.chances[self._index[word]]) for word in YES_NO)
         return logit(yes / (yes + no + 1e-12))
 
     def zero_logit(self, look: Look) -> float:
@@ -211,6 +209,10 @@ class Answerer:
                 weights[word] = weights.get(word, 0) + weight
         spans = (encoding.word_to_chars(word) or (0, 0) for word in weights)
         return tuple(zip((look.question[a:b] for a, b in spans), weights.values(), strict=True))
+
+    def _is_sure(self, chances: Tensor, index: int) -> bool:
+        chance = float(chances[index])
+        return chance > self._sure or (self.answers[index] in YES_NO and chance > SURE_OF_YES_OR_NO)
 
     def _drafts(self, chances: Tensor) -> list[str]:
         return [self.answers[index] for index in chances.topk(DRAFTS).indices.tolist()]

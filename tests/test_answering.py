@@ -1,8 +1,10 @@
 from dataclasses import replace
 
 import pytest
+import torch
 
 from convqa.answering import View
+from convqa.answers import Written
 from convqa.geometry import Box
 from convqa.perception.photo import open_photo
 
@@ -28,3 +30,13 @@ def test_awcf_settles_a_joint_answer_where_the_decoder_is_torn(bot, look):
         torn = replace(look(RIGHT), chances=look(frame).chances, checked=lambda t: [0.2] * len(t))
         best = bot.answerer.answers[int(look(frame).chances[1:].argmax()) + 1]
         assert bot.answerer.jointly([torn]).answer.text == best
+
+
+@pytest.mark.parametrize(
+    ("best", "chance", "given"),
+    [("no", 0.75, "no"), ("no", 0.6, "maybe"), ("red", 0.75, "maybe"), ("red", 0.9, "red")],
+)
+def test_a_yes_or_no_needs_less_certainty_to_spare_the_decoder(bot, best, chance, given):
+    chances = torch.zeros(len(bot.answerer.answers))
+    chances[0], chances[bot.answerer.answers.index(best)] = 1 - chance, chance
+    assert bot.answerer.decide(chances, lambda: Written("maybe", 0.5))[0] == given

@@ -25,7 +25,7 @@ from convqa.training.data import Data, score
 from convqa.training.fit_awcf import Group, named, softmaxes
 from convqa.training.signs import Sign
 
-OWN_SHARE = 0.53  # of `dev` answers that A-WCF gives alone
+OWN_SHARE = 0.53  # of `dev` answers that A-WCF gives alone, besides a less sure yes or no
 # Below the 8% and 2% aimed at, to leave room for chance.
 ASK_RATE, REFUSAL_RATE = 0.068, 0.016
 LEAST_TR = 0.1  # asking is never worth it for a smaller chance that it helps
