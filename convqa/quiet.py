@@ -1,4 +1,4 @@
-"""How convqa's own small networks run."""
+"""How torch does small work between the frozen models' passes."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,7 +8,7 @@ import torch
 
 @contextmanager
 def quietly() -> Iterator[None]:
-    """Torch on one thread. They are too small to gain from more, and torch's idle threads go on
+    """Torch on one thread. The work is too small to gain from more, and torch's idle threads go on
     spinning on the cores that BLIP needs next."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)

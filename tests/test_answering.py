@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 import torch
+from torch.overrides import TorchFunctionMode
 
 from convqa.answering import View
 from convqa.answers import Written
@@ -40,3 +41,20 @@ def test_a_yes_or_no_needs_less_certainty_to_spare_the_decoder(bot, best, chance
     chances = torch.zeros(len(bot.answerer.answers))
     chances[0], chances[bot.answerer.answers.index(best)] = 1 - chance, chance
     assert bot.answerer.decide(chances, lambda: Written("maybe", 0.5))[0] == given
+
+
+def test_a_follow_up_wakes_none_of_the_threads_of_torch(bot, cups):
+    threads = []
+
+    class Watch(TorchFunctionMode):
+        def __torch_function__(self, function, types, args=(), kwargs=None):
+            result = function(*args, **(kwargs or {}))
+            if isinstance(result, torch.Tensor) and result.numel() > 3000:  # torch may share it out
+                threads.append(torch.get_num_threads())
+            return result
+
+    chat = bot.chat(cups)
+    chat.prepare()
+    with Watch():
+        chat.answer("Which room of a house could this be?")
+    assert set(threads) == {1}

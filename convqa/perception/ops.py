@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from safetensors import safe_open
 
 from convqa.perception.hub import Pretrained
+from convqa.quiet import quietly
 
 Array = NDArray[Any]
 Value = Any  # a torch tensor or a graph node; both add and multiply with + and *
@@ -31,6 +32,7 @@ class Table:
     def __init__(self, path: Path, name: str) -> None:
         self._rows: torch.Tensor = safe_open(path, framework="pt").get_tensor(name)
 
+    @quietly()
     def __getitem__(self, index: list[int]) -> Array:
         return self._rows[index].half().numpy()
 
