@@ -38,7 +38,7 @@ import openvino as ov  # noqa: E402
 import openvino.opset15 as op  # noqa: E402
 
 SMOOTHING = 0.7  # SmoothQuant's α: how much of an input channel's range moves into the weights
-GROUP = 128  # channels that share a scale; a whole row of weights under one has twice the error
+GROUP = 128  # channels that share a scale; one for a whole row nearly doubles the error
 
 
 class TunedRuntime:
