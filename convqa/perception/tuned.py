@@ -40,6 +40,8 @@ import openvino.opset15 as op  # noqa: E402
 SMOOTHING = 0.7  # SmoothQuant's α: how much of an input channel's range moves into the weights
 GROUP = 128  # channels that share a scale; one for a whole row nearly doubles the error
 
+_WEIGHTS = weakref.WeakValueDictionary[int, Array]()
+
 
 class TunedRuntime:
     def __init__(self, ranges: Ranges, threads: int) -> None:
@@ -115,7 +117,10 @@ def _bytes(x: Value) -> Value:
 
 
 def _stored(whole: torch.Tensor, steps: torch.Tensor) -> Value:
-    return op.convert(op.constant(whole.to(torch.int8).numpy()), np.float32) * _constant(steps)
+    """OpenVINO keeps each graph's weights beside its own repacking, so graphs share equal ones."""
+    numbers = whole.numpy().astype(np.int8)
+    shared = _WEIGHTS.setdefault(hash(numbers.tobytes()), numbers).reshape(whole.shape)
+    return op.convert(op.constant(shared, shared_memory=True), np.float32) * _constant(steps)
 
 
 @cache
