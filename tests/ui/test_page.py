@@ -125,6 +125,7 @@ def test_explain_correct_save_and_load(visit, cat, tmp_path):
     press(page, "Why?")
     page.get_by_text("Correct the explanation").click()
     expect(page.get_by_label("Caption")).not_to_be_empty()
+    expect(page.locator(".generating")).to_have_count(0)  # the turn may still write the caption
     page.get_by_label("Caption").fill("A ferret looks at the camera.")
     press(page, "Answer from my words")
     expect(chat(page)).to_contain_text("Ferret. This rests on your words")
