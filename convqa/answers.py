@@ -11,7 +11,7 @@ ARTICLES = {"a", "an", "the"}
 
 
 @dataclass(frozen=True)
-class Written:
+class Generation:
     text: str
     probability: float  # of all its tokens, as the model that wrote it has it
 

@@ -1,23 +1,23 @@
 """One person's conversation about one photo."""
 
 import re
-from collections.abc import Iterator, Sequence
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from convqa.dialogue import wording
-from convqa.dialogue.intents import split
-from convqa.dialogue.topic import notice
+from convqa.dialogue.dispatch import Memory, Outcome, Responder
+from convqa.dialogue.state import notice
 from convqa.errors import InputError
-from convqa.perception.photo import Photo
+from convqa.language.intents import split
+from convqa.language.spelling import Speller
+from convqa.photo import Photo
 from convqa.reply import Explanation, Reply
-from convqa.turns import Memory, Outcome, Responder
-
-if TYPE_CHECKING:
-    from convqa.bot import Bot
 
 MAX_MESSAGE = 500  # characters, and tokens: people's questions are under 150, BLIP's limit is 512
 MAX_CORRECTION = 1000  # characters: a caption as written is under 600
+MAX_CHOICES = 26
 MAX_TURNS = 500
 
 
@@ -37,8 +37,16 @@ class Exchange:
 class Chat:
     """Made by `Bot.chat`. A turn that fails leaves the chat as it was."""
 
-    def __init__(self, bot: "Bot", photo: Photo | None, threshold: float, asks: bool) -> None:
-        self._bot = bot
+    def __init__(
+        self,
+        speller: Speller,
+        dialogue: Callable[[Photo, float, bool], Responder],
+        photo: Photo | None,
+        threshold: float,
+        asks: bool,
+    ) -> None:
+        self._speller = speller
+        self._dialogue = dialogue
         self.photo = photo
         self.threshold = threshold
         self.asks = asks
@@ -61,18 +69,23 @@ class Chat:
             steps = self._responder.say(self._memory, split(heard), preview)
             yield from self._recorded({"say": message}, steps)
 
-    def answer(self, question: str) -> Reply:
-        """The best answer at once. It never asks back or doubts the premise."""
+    def answer(self, question: str, choices: Sequence[str] = ()) -> Reply:
+        """The best answer at once, among `choices` if given. It never asks back or doubts the premise."""
         heard = self._heard(question)
         if isinstance(heard, Reply):
             return heard
-        return self._record({"answer": question}, self._responder.answer(self._memory, heard))
+        if len(choices) > MAX_CHOICES or len("".join(choices)) > MAX_CORRECTION:
+            raise InputError(
+                f"Give at most {MAX_CHOICES} choices, of {MAX_CORRECTION} characters in all."
+            )
+        action = {"answer": question} | ({"choices": list(choices)} if choices else {})
+        return self._record(action, self._responder.answer(self._memory, heard, tuple(choices)))
 
     def point(self, x: float, y: float) -> Reply:
         """ "This one", in pixels of the upright photo as given."""
         if refusal := self._refusal():
             return refusal
-        width, height = self._responder.reader.size
+        width, height = self._responder.vision.size
         if not (0 <= x <= width and 0 <= y <= height):
             raise InputError(f"The point ({x}, {y}) is outside the {width} x {height} photo.")
         steps = self._responder.point(self._memory, x / width, y / height)
@@ -97,10 +110,10 @@ class Chat:
         typed = re.split(r"[,\n]", words) if isinstance(words, str) else words
         listed = None if typed is None else [word.strip().lower() for word in typed if word.strip()]
         if max(len(caption or ""), len(" ".join(listed or ()))) > MAX_CORRECTION:
-            return notice(wording.too_long(MAX_CORRECTION), self._memory.topic)
+            return notice("limit", wording.too_long(MAX_CORRECTION), self._memory.topic)
         memory = self._memory
         if (refusal := self._refusal()) or memory.last is None:
-            return refusal or notice(wording.NOTHING_ANSWERED)
+            return refusal or notice("needs_more", wording.NOTHING_ANSWERED)
         told = self._responder.explainer(memory).telling(memory.last.frame).edited(caption, listed)
         action = {"correct": {"caption": caption, "words": listed}}
         return self._record(action, self._responder.correct(memory, memory.last, told))
@@ -111,7 +124,7 @@ class Chat:
 
     def prepare(self) -> None:
         """Encode the photo now, so that the first question is as quick as a follow-up."""
-        self._responder.reader.prepare()
+        self._responder.vision.prepare()
 
     @property
     def _memory(self) -> Memory:
@@ -121,29 +134,32 @@ class Chat:
     def _responder(self) -> Responder:
         if self.photo is None:
             raise InputError(wording.NO_PHOTO)
-        reader, threshold = self._bot.reader(self.photo), checked_threshold(self.threshold)
-        return Responder(reader, self._bot.teller, threshold, self.asks)
+        return self._dialogue(self.photo, checked_threshold(self.threshold), self.asks)
 
     def _refusal(self) -> Reply | None:
         if self.photo is None:
-            return notice(wording.NO_PHOTO)
+            return notice("no_photo", wording.NO_PHOTO)
         if len(self.history) >= MAX_TURNS:
-            return notice(wording.too_many_turns(MAX_TURNS), self._memory.topic)
+            return notice("limit", wording.too_many_turns(MAX_TURNS), self._memory.topic)
         return None
 
     def _heard(self, message: str) -> str | Reply:
         """The message tidied, or the notice that says why it is not taken."""
         if refusal := self._refusal():
             return refusal
-        topic, speller = self._memory.topic, self._bot.speller
+        topic, speller = self._memory.topic, self._speller
         if len(message) > MAX_MESSAGE:
-            return notice(wording.too_long(MAX_MESSAGE), topic)
+            return notice("limit", wording.too_long(MAX_MESSAGE), topic)
         tidied = speller.tidy(message)
-        if len(self._bot.answerer.blip.tokenize(tidied)) > MAX_MESSAGE:
-            return notice(wording.too_long(MAX_MESSAGE), topic)
+        if len(unicodedata.normalize("NFKD", tidied)) > MAX_MESSAGE:
+            return notice("limit", wording.too_long(MAX_MESSAGE), topic)
         if not re.search(r"[\w👍👎✅❌]", message):
-            return notice(wording.EMPTY, topic)
-        return notice(wording.NOT_ENGLISH, topic) if speller.is_foreign(message) else tidied
+            return notice("not_understood", wording.EMPTY, topic)
+        return (
+            notice("not_english", wording.NOT_ENGLISH, topic)
+            if speller.is_foreign(message)
+            else tidied
+        )
 
     def _recorded(
         self, action: dict[str, Any], steps: Iterator[Reply | Outcome]

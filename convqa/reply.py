@@ -4,9 +4,24 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from convqa.dialogue.reading import Side, Source
-
 Pixels = tuple[int, int, int, int]
+Source = Literal["a-wcf", "decoder", "correction", "smolvlm"]
+Side = Literal["region", "phrase"]  # γ6 is the weight of the first, and γ5 of the second
+Reason = Literal[
+    "small_talk",
+    "not_understood",
+    "not_english",
+    "off_topic",
+    "absent",  # the thing asked about is not in the photo
+    "unreadable",
+    "unsafe",
+    "no_photo",
+    "limit",
+    "needs_more",  # it waits for a question, a click or other words
+    "explanation",
+    "working",  # a first guess, while the reply is being made
+    "error",
+]
 
 
 class Candidate(BaseModel, frozen=True):
@@ -32,6 +47,7 @@ class Step(BaseModel, frozen=True):
 class Reply(BaseModel, frozen=True):
     kind: Literal["answer", "clarify", "notice"]
     text: str
+    reason: Reason | None = None  # why a notice is not an answer
     answer: str | None = None  # preliminary under "clarify"
     confidence: float | None = None  # the calibrated chance that `answer` is right
     asks: Side | None = None

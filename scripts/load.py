@@ -20,13 +20,13 @@ os.environ["GRADIO_TEMP_DIR"] = UPLOADS.name
 
 import httpx  # noqa: E402
 import psutil  # noqa: E402
-from convqa_ui import page as layout  # noqa: E402
-from convqa_ui import server  # noqa: E402
 from gradio_client import Client, handle_file  # noqa: E402
 from PIL import Image  # noqa: E402
 from playwright.sync_api import sync_playwright  # noqa: E402
 
 from convqa import Bot  # noqa: E402
+from ui import page as layout  # noqa: E402
+from ui import server  # noqa: E402
 
 QUESTION, CUPS = next(iter(layout.EXAMPLES.items()))
 THINGS = "dog car tree boat horse clock phone spoon book lamp chair".split()

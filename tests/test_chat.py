@@ -7,9 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
-from convqa import Bot, InputError, ModelError, playback
+from convqa import Bot, InputError, ModelError
 from convqa.chat import MAX_MESSAGE, MAX_TURNS
-from convqa.dialogue.script import Script
+from convqa.scripting import playback
+from convqa.scripting.script import Script
 
 QUESTION = "What color is the cup?"
 
@@ -120,7 +121,7 @@ def test_bad_input_names_the_cause(bot, cat, tmp_path):
         bot.chat(cat).explain()
     with pytest.raises(InputError, match="from 0 to 1"):
         Bot.load(threshold=2)
-    with pytest.raises(ModelError, match="Cannot read"):
+    with pytest.raises(ModelError, match="not a convqa checkpoint"):
         Bot.load(checkpoint=tmp_path)
 
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from convqa import playback
+from convqa.scripting import playback
 
 SCRIPTS = playback.scripts_in(Path(__file__).parent / "dialogues")
 

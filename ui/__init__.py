@@ -1,1 +1,1 @@
-"""The Gradio page and the HTTP API. Installed as `convqa_ui`."""
+"""The Gradio page, the HTTP APIs and the Space writer."""

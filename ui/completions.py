@@ -18,11 +18,11 @@ from starlette.routing import Route
 
 from convqa import Bot, Chat, InputError, ModelError, Reply
 from convqa.chat import MAX_TURNS, Exchange
-from convqa.commands import typed
 from convqa.dialogue import wording
-from convqa.dialogue.topic import notice
-from convqa.memo import Memo
-from convqa.perception.photo import MAX_BYTES, Photo, open_photo
+from convqa.dialogue.state import notice
+from convqa.photo import MAX_BYTES, Photo, open_photo
+from convqa.runtime.cache import Cache
+from convqa.scripting.commands import typed
 
 MODEL = "convqa"
 MAX_BODY = MAX_BYTES * 4 // 3 + 10**6  # the largest photo in base64, and the messages
@@ -95,8 +95,8 @@ class Completions:
         self._key = api_key
         self._bodies: dict[int, bytearray] = {}  # of the requests in hand
         # Both only save time: a replica that has neither gives the same reply.
-        self._photos = Memo[Photo](KEPT_PHOTOS)
-        self._histories = Memo[tuple[Exchange, ...]](KEPT_HISTORIES)
+        self._photos = Cache[Photo](KEPT_PHOTOS)
+        self._histories = Cache[tuple[Exchange, ...]](KEPT_HISTORIES)
 
     def routes(self) -> list[Route]:
         return [
@@ -174,7 +174,7 @@ class Completions:
         key = hashlib.sha256(url.encode()).digest()
         chat: Chat = self._bot.chat(self._photos.get(key, lambda: _decoded(url)) if url else None)
         if url and texts == [""]:
-            yield notice(wording.NEW_PHOTO)
+            yield notice("needs_more", wording.NEW_PHOTO)
             return
         *earlier, last = texts
         if known := self._histories.known(_digest(key, earlier)):

@@ -6,7 +6,7 @@ from html import escape
 
 from convqa import Reply
 from convqa.geometry import Box
-from convqa.perception.photo import Photo
+from convqa.photo import Photo
 from convqa.reply import Pixels
 
 Size = tuple[int, int]

@@ -9,9 +9,10 @@ from typing import Any
 
 import gradio as gr
 
-from convqa import Bot, Chat, InputError, ModelError, Reply, playback
+from convqa import Bot, Chat, InputError, ModelError, Reply
 from convqa.dialogue import wording
-from convqa.dialogue.topic import notice
+from convqa.dialogue.state import notice
+from convqa.scripting import playback
 
 from . import drawing
 from .visitors import Visitors
@@ -190,7 +191,7 @@ class Handlers:
         chat, said = self._visitors.get(request), _said(action)
         if chat is None:
             text = wording.EXPIRED if started else wording.NO_PHOTO
-            yield {self._parts.conversation: _messages(said, notice(text), (1, 1))}
+            yield {self._parts.conversation: _messages(said, notice("error", text), (1, 1))}
             return
         chat.threshold, chat.asks = threshold, not just_answer
         turns = len(chat.history)
@@ -201,7 +202,7 @@ class Handlers:
             if len(chat.history) > turns:
                 yield self._drawn(chat) | self._explained(chat)
         except (InputError, ModelError) as error:
-            yield self._drawn(chat, (said, notice(str(error))))
+            yield self._drawn(chat, (said, notice("error", str(error))))
 
     def _explained(self, chat: Chat) -> Update:
         """The editable explanation is filled once asked for, and emptied when it is out of date."""
@@ -228,15 +229,23 @@ class Handlers:
 
     def _told(self, request: gr.Request, text: str) -> Update:
         if chat := self._visitors.get(request):
-            return self._drawn(chat, ("", notice(text)) if text else None)
-        return {self._parts.conversation: _messages("", notice(text or wording.EXPIRED), (1, 1))}
+            return self._drawn(chat, ("", notice("error", text)) if text else None)
+        return {
+            self._parts.conversation: _messages(
+                "", notice("error", text or wording.EXPIRED), (1, 1)
+            )
+        }
 
     def _drawn(self, chat: Chat, passing: tuple[str, Reply] | None = None) -> Update:
         """`passing` is shown after the chat's turns without being one of them."""
         assert chat.photo is not None
         size, parts = chat.photo.size, self._parts
         turns = [(_said(each.action), each.reply) for each in chat.history]
-        shown = [("", notice(wording.NEW_PHOTO)), *turns, *([passing] if passing else [])]
+        shown = [
+            ("", notice("needs_more", wording.NEW_PHOTO)),
+            *turns,
+            *([passing] if passing else []),
+        ]
         messages = [message for said, reply in shown for message in _messages(said, reply, size)]
         last = next((reply for _, reply in reversed(turns) if reply.answer or reply.box), None)
         messages[-1]["options"] = _options(last if chat.is_asking or not turns else turns[-1][1])

@@ -12,7 +12,7 @@ from pathlib import Path
 import gradio as gr
 
 from convqa import Bot
-from convqa.perception.photo import MAX_BYTES
+from convqa.photo import MAX_BYTES
 
 from .completions import Completions
 from .handlers import EXAMPLES, HERE

@@ -5,8 +5,8 @@ from importlib.metadata import requires, version
 from pathlib import Path
 
 import convqa
-from convqa.checkpoint import SHIPPED
-from convqa.perception.hub import MODELS
+from convqa.models.checkpoint import SHIPPED
+from convqa.models.hub import MODELS
 
 APP = '''"""Starts the page. This is also the entry point of the Hugging Face Space."""
 

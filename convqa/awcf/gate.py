@@ -9,7 +9,7 @@ from torch import Tensor, nn
 Evidence = Sequence[float]
 
 
-class Judge(nn.Module):
+class Calibrator(nn.Module):
     """A few named measurements in, one logit out."""
 
     mean: Tensor
@@ -28,14 +28,14 @@ class Judge(nn.Module):
         return logit[..., 0]
 
     @torch.inference_mode()
-    def chance(self, evidence: Evidence) -> float:
+    def prob(self, evidence: Evidence) -> float:
         return float(self(torch.tensor(evidence)).sigmoid())
 
 
 def pull(logit: Tensor) -> Tensor:
     """The shift of γ5's logit from 0 that makes |γ5 − γ6| equal sigmoid(`logit`).
 
-    A side's judge gives the chance that asking helps, so Tr is a threshold on that chance.
+    A side's calibrator gives the chance that asking helps, so Tr is a threshold on that chance.
     """
     return F.softplus(logit + torch.tensor(2.0).log())
 
@@ -45,14 +45,14 @@ class Gate(nn.Module):
 
     def __init__(self, region_inputs: int, phrase_inputs: int) -> None:
         super().__init__()
-        self.region = Judge(region_inputs)
-        self.phrase = Judge(phrase_inputs)
+        self.region = Calibrator(region_inputs)
+        self.phrase = Calibrator(phrase_inputs)
 
     def forward(self, regions: Sequence[Evidence], phrases: Sequence[Evidence]) -> Tensor:
         """What to add to γ5's logit. Each side has evidence on every rival that gives another
         answer, and is as open as the strongest of them makes it."""
         to_region, to_phrase = (
-            pull(judge(torch.tensor(rivals)).amax()) if rivals else torch.zeros(())
-            for judge, rivals in ((self.region, regions), (self.phrase, phrases))
+            pull(calibrator(torch.tensor(rivals)).amax()) if rivals else torch.zeros(())
+            for calibrator, rivals in ((self.region, regions), (self.phrase, phrases))
         )
         return to_phrase if to_phrase > to_region else -to_region

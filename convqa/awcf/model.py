@@ -41,8 +41,8 @@ class AWCF(nn.Module):
     def __init__(self, config: Config) -> None:
         super().__init__()
         self.config = config
-        self.see = ImageContext(config.inputs, config.hidden, config.width)
-        self.hear = QuestionContext(config.inputs, config.hidden, config.width, config.dropout)
+        self.image = ImageContext(config.inputs, config.hidden, config.width)
+        self.question = QuestionContext(config.inputs, config.hidden, config.width, config.dropout)
         # Logits of γ1, γ3 and γ5. γ2, γ4 and γ6 are one minus them.
         self.gamma_logits = nn.Parameter(torch.zeros(3))
         self.classify = nn.Sequential(
@@ -52,10 +52,10 @@ class AWCF(nn.Module):
         )
         # Both sides start near an impulse, so convolving passes each on instead of scrambling it.
         for _, norm in (
-            self.see.to_cells,
-            self.see.to_context,
-            self.hear.to_whole,
-            self.hear.to_stressed,
+            self.image.to_cells,
+            self.image.to_context,
+            self.question.to_whole,
+            self.question.to_stressed,
         ):
             assert isinstance(norm, nn.LayerNorm)
             norm.bias.data[0] = config.width**0.5

@@ -1,1 +1,1 @@
-"""The dialogue manager and its language: logic without torch."""
+"""State, the paper's loop and the bot's wording. No torch: models are behind `protocols`."""

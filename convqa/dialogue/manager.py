@@ -13,8 +13,8 @@ from math import prod
 from typing import get_args
 
 from convqa.dialogue import wording
-from convqa.dialogue.reading import Point, Reader, Reading, Side, side_of
-from convqa.dialogue.topic import Topic, candidates, notice, reply, step
+from convqa.dialogue.protocols import Point, Reading, Side, Vision, side_of
+from convqa.dialogue.state import Topic, candidates, notice, reply, step
 from convqa.reply import Reply
 
 MAX_ROUNDS = 4  # questions about one topic; past that, listing the readings is quicker
@@ -30,7 +30,7 @@ def pinned(topic: Topic, point: Point) -> Topic:
 
 @dataclass(frozen=True)
 class Manager:
-    reader: Reader
+    vision: Vision
     threshold: float  # Tr
     asks: bool = True  # False: list the readings instead of asking
 
@@ -52,7 +52,7 @@ class Manager:
         if phrases := topic.open("phrase"):  # not worth asking: the main predicate is meant
             return self.advance(pinned(topic, phrases[0]))
         topic = replace(topic, trace=(*topic.trace, step("settled", reading)))
-        return topic, reply(topic, reading, self.reader.size)
+        return topic, reply(topic, reading, self.vision.size)
 
     def accept(self, topic: Topic, point: Point) -> Turn:
         keeps = topic.assumed is not None and side_of(topic.assumed) != side_of(point)
@@ -67,7 +67,9 @@ class Manager:
         if topic.open(side):
             return self.advance(topic)
         topic = replace(topic, asking=None)
-        return topic, notice(wording.REPHRASE if side == "phrase" else wording.POINT_INSTEAD, topic)
+        return topic, notice(
+            "needs_more", wording.REPHRASE if side == "phrase" else wording.POINT_INSTEAD, topic
+        )
 
     def ask_again(self, topic: Topic) -> Turn:
         """An unclear reply moves nothing."""
@@ -94,7 +96,7 @@ class Manager:
 
     def _weigh(self, topic: Topic) -> Reading:
         points = topic.open("region") + topic.open("phrase")
-        return self.reader.weigh(topic.question, topic.stress, points)
+        return self.vision.weigh(topic.question, topic.stress, points)
 
     def _update(self, topic: Topic, point: Point, towards: int) -> Topic:
         """Step 3. A phrase's weight is γ5 and a region's is γ6 = 1 − γ5."""
@@ -102,7 +104,7 @@ class Manager:
             return topic
         gamma5 = topic.trace[-1].gamma5
         gamma5 += UPDATE * ((towards if side_of(point) == "phrase" else 1 - towards) - gamma5)
-        reading = self.reader.read(topic.question, topic.stress, gamma5)
+        reading = self.vision.read(topic.question, topic.stress, gamma5)
         return replace(topic, trace=(*topic.trace, step("updated", reading)))
 
     def _assume(self, topic: Topic, only_last: bool) -> Topic:
@@ -116,13 +118,13 @@ class Manager:
     def _ask(self, topic: Topic, reading: Reading) -> Turn:
         assert topic.asking is not None
         side = side_of(topic.asking)
-        offered = candidates(topic, reading, side, self.reader.size)
+        offered = candidates(topic, reading, side, self.vision.size)
         each = tuple(offered.values())
         guess = None if topic.refused(side) else reading.answer.text
         return replace(topic, offered=reading.rivals), reply(
             topic,
             reading,
-            self.reader.size,
+            self.vision.size,
             kind="clarify",
             asks=side,
             text=wording.ask(guess, offered[topic.asking], each),
@@ -133,8 +135,8 @@ class Manager:
         """These answers are final, so each gets the close look that a pinned one would."""
         topic = replace(topic, asking=None, trace=(*topic.trace, step("unsettled", reading)))
         rivals = (point for point, _ in reading.rivals if point in topic.numbered(side))
-        closer = ((p, self.reader.read(topic.question, topic.stress.on(p)).answer) for p in rivals)
+        closer = ((p, self.vision.read(topic.question, topic.stress.on(p)).answer) for p in rivals)
         reading = replace(reading, rivals=tuple(closer))
-        each = tuple(candidates(topic, reading, side, self.reader.size).values())
+        each = tuple(candidates(topic, reading, side, self.vision.size).values())
         text = wording.depends(each)
-        return topic, reply(topic, reading, self.reader.size, text=text, candidates=each)
+        return topic, reply(topic, reading, self.vision.size, text=text, candidates=each)

@@ -4,12 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 
 from convqa.geometry import Box
+from convqa.language.tagging import ORDINALS
 
-ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
-COLOURS = set(
-    "red orange yellow green blue purple pink brown black white gray grey silver gold tan beige "
-    "dark light striped".split()
-)
 # For each way of saying where, a measure that is greatest for the box meant.
 MEASURES: dict[str, Callable[[Box], float]] = {
     r"left(most)?": lambda box: -box.centre[0],

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from convqa.dialogue.reading import Answer
-from convqa.reply import Candidate
+from convqa.dialogue.protocols import Answer
+from convqa.reply import Candidate, Reply
 
 UNSURE_BELOW = 0.5  # confidence is calibrated, so below this the answer is more often wrong
 
@@ -62,8 +62,8 @@ def _bare(text: str) -> set[str]:
     return set(text.split()) - {"on", "in", "at"}
 
 
-def answer(given: Answer, about: str = "", assumed: bool = False, glanced: str = "") -> str:
-    """`glanced` is the answer that was offered for it, which a closer look can overturn."""
+def answer(given: Answer, about: str = "", assumed: bool = False, offered: str = "") -> str:
+    """`offered` is the answer that was offered for it, which a closer look can overturn."""
     said = given.text
     if given.confidence < UNSURE_BELOW:
         named = [said]
@@ -74,7 +74,7 @@ def answer(given: Answer, about: str = "", assumed: bool = False, glanced: str =
         said = f"I'm not sure. My best guess is {said}" + (
             f"; it could be {others}" if others else ""
         )
-    if glanced not in ("", given.text):
+    if offered not in ("", given.text):
         said = f"on a closer look, {said}"
     if assumed:
         return f"I assume you mean {about}. {sentence(said)} If not, point at what you mean."
@@ -132,3 +132,10 @@ def explanation(
         else "Guessed: this telling does not state the point of your question."
     )
     return f"What I see: {sentence(caption)}\nWords: {', '.join(words)}.\n{verdict} {trust}"
+
+
+def without_list(reply: Reply) -> str:
+    """The text for a client that shows the candidates in its own way."""
+    return (
+        reply.text.replace(f"\n{readings(reply.candidates)}\n", " ") if reply.asks else reply.text
+    )

@@ -8,10 +8,9 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from convqa.answers import NUMBERS
-from convqa.dialogue.places import COLOURS
-from convqa.dialogue.question import ANIMALS, PEOPLE, how_many
-from convqa.dialogue.tagging import is_usual_noun, lemma, nouns, plural
 from convqa.explain.telling import ASKING
+from convqa.language.question import ANIMALS, PEOPLE, how_many
+from convqa.language.tagging import COLOURS, is_usual_noun, lemma, nouns, plural
 
 THINGS = 10
 MAIN_THINGS = 3  # of which more is told

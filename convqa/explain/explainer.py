@@ -4,14 +4,13 @@ from dataclasses import dataclass
 
 from convqa.answers import normalised
 from convqa.dialogue import wording
-from convqa.dialogue.places import COLOURS
-from convqa.dialogue.question import parse
-from convqa.dialogue.reading import Answer
-from convqa.dialogue.tagging import tagged
+from convqa.dialogue.protocols import Answer
 from convqa.explain.teller import Teller
 from convqa.explain.telling import ASKING, Telling, content_words, only_in, sentences
 from convqa.geometry import Box
-from convqa.perception.photo import Photo
+from convqa.language.question import parse
+from convqa.language.tagging import COLOURS, tagged
+from convqa.photo import Photo
 from convqa.reply import Explanation, Reply
 
 

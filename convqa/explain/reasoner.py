@@ -9,10 +9,10 @@ from sentencepiece import SentencePieceProcessor
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from convqa.answers import Written, spelt
+from convqa.answers import Generation, spelt
 from convqa.explain.telling import Telling
-from convqa.perception import hub
-from convqa.perception.plain import HAS_BF16
+from convqa.models import hub
+from convqa.runtime.torch_backend import HAS_BF16
 
 MAX_ANSWER = 10  # tokens
 
@@ -51,7 +51,7 @@ class Reasoner:
         return pad_sequence(rows, batch_first=True)
 
     @torch.inference_mode()
-    def answer(self, prompts: Sequence[str]) -> list[Written]:
+    def answer(self, prompts: Sequence[str]) -> list[Generation]:
         ids = self.encode(prompts)
         result = self.model.generate(
             ids,
@@ -62,9 +62,9 @@ class Reasoner:
         )
         tokens = result.sequences[:, 1:]
         best = torch.stack(result.scores, 1).softmax(-1).amax(-1)
-        chances = torch.where(tokens > 0, best, 1).prod(1).tolist()
+        probs = torch.where(tokens > 0, best, 1).prod(1).tolist()
         known = tokens.where(tokens < self._pieces.vocab_size(), 0).tolist()
         return [
-            Written(spelt(text), p)
-            for text, p in zip(self._pieces.decode(known), chances, strict=True)
+            Generation(spelt(text), p)
+            for text, p in zip(self._pieces.decode(known), probs, strict=True)
         ]

@@ -7,8 +7,8 @@ from functools import reduce
 from math import sqrt
 
 from convqa.answers import normalised
-from convqa.dialogue.question import parse
-from convqa.dialogue.tagging import lemma, nouns, tagged
+from convqa.language.question import parse
+from convqa.language.tagging import lemma, nouns, tagged
 
 SHOWN = 16  # attribute words that are shown, and that the reasoner gets
 STATED = 3  # of them, sure enough to count as stated; chosen on `dev`
@@ -60,12 +60,12 @@ def cosine(a: Vector, b: Vector) -> float:
 
 @dataclass(frozen=True)
 class Telling:
-    chances: Vector = field(default_factory=dict)  # p: each attribute word's, likeliest first
+    probs: Vector = field(default_factory=dict)  # p: each attribute word's, likeliest first
     caption: str = ""
 
     @property
     def words(self) -> tuple[str, ...]:
-        return tuple(self.chances)[: max(SHOWN, sum(p == 1 for p in self.chances.values()))]
+        return tuple(self.probs)[: max(SHOWN, sum(p == 1 for p in self.probs.values()))]
 
     @property
     def lemmas(self) -> set[str]:
@@ -73,7 +73,7 @@ class Telling:
 
     def word_relevance(self, question: str) -> float:
         """Eq 3"""
-        return cosine({w: 1.0 for w in content_words(question) if w in self.chances}, self.chances)
+        return cosine({w: 1.0 for w in content_words(question) if w in self.probs}, self.probs)
 
     def sentence_relevance(self, question: str) -> float:
         """Eq 5"""
@@ -104,14 +104,14 @@ class Telling:
         if caption is not None and caption.strip() == self.caption:
             caption = None
         if words is not None:
-            chances = {word: self.chances[word] if word in self.words else 1.0 for word in words}
-            chances = dict(sorted(chances.items(), key=lambda item: -item[1]))
-            return Telling(chances, self._caption_after(words) if caption is None else caption)
+            probs = {word: self.probs[word] if word in self.words else 1.0 for word in words}
+            probs = dict(sorted(probs.items(), key=lambda item: -item[1]))
+            return Telling(probs, self._caption_after(words) if caption is None else caption)
         if caption is None:
             return self
         caption = self._without_clashes(caption)
         old, new = content_words(self.caption), content_words(caption)
-        kept = {word: p for word, p in self.chances.items() if word in new or word not in old}
+        kept = {word: p for word, p in self.probs.items() if word in new or word not in old}
         added = dict.fromkeys((word for word in new if word not in old), 1.0)
         return Telling(added | kept | added, caption)
 
@@ -128,7 +128,7 @@ class Telling:
             )
         told = self.edited(" ".join(new), None)
         wrongs = set(content_words(" ".join(wrong))) - set(content_words(right))
-        return replace(told, chances={w: p for w, p in told.chances.items() if w not in wrongs})
+        return replace(told, probs={w: p for w, p in told.probs.items() if w not in wrongs})
 
     def stating(self, sentence: str) -> "Telling":
         return self.edited(f"{sentence} {self.caption}", None)

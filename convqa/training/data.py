@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from convqa.answers import normalised
 from convqa.errors import InputError
 from convqa.geometry import Box
-from convqa.perception.photo import open_photo
+from convqa.photo import open_photo
 
 Split = Literal["train", "dev", "test"]
 PAIR_HEIGHT = 400

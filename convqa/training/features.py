@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 
 from convqa.awcf.grid import pooled
-from convqa.perception.blip import Blip
+from convqa.models.blip import Blip
 from convqa.training.cache import Record, cached
 from convqa.training.data import Data, Question, Split
 
@@ -25,12 +25,12 @@ def _with_borrowed(data: Data, split: Split) -> list[list[Question]]:
     for photo, questions in asked.items():
         for kind in dict.fromkeys(kinds[photo]):
             about[kind] += [q for q in questions if q.source == "vqa_v2"]
-    chance = random.Random(0)
+    rng = random.Random(0)
     return [
         own
         + [
-            chance.choice(about[kind] or own).model_copy(update={"photo": photo, "answers": ()})
-            for kind in chance.choices(kinds[photo], k=BORROWED)
+            rng.choice(about[kind] or own).model_copy(update={"photo": photo, "answers": ()})
+            for kind in rng.choices(kinds[photo], k=BORROWED)
         ]
         for photo, own in asked.items()
     ]
@@ -38,13 +38,16 @@ def _with_borrowed(data: Data, split: Split) -> list[list[Question]]:
 
 def extract(data: Data, blip: Blip, questions: list[Question]) -> Record:
     """The record of one photo and its questions."""
-    sight = blip.see(data.image(questions[0].photo))
-    states = [s[0] for s in blip.read(sight, [blip.tokenize(q.question) for q in questions])]
-    written = blip.write(states, [[(*q.answers, "")[0]] for q in questions])
+    encoding = blip.encode_images(data.image(questions[0].photo))
+    states = [
+        s[0]
+        for s in blip.encode_questions(encoding, [blip.tokenize(q.question) for q in questions])
+    ]
+    written = blip.generate(states, [[(*q.answers, "")[0]] for q in questions])
     return {
         "photo": questions[0].photo,
-        "summary": torch.tensor(sight.tokens[0, 0]).half(),
-        "cells": torch.from_numpy(pooled(sight.tokens[:, 1:])[0]).half(),
+        "summary": torch.tensor(encoding.tokens[0, 0]).half(),
+        "cells": torch.from_numpy(pooled(encoding.tokens[:, 1:])[0]).half(),
         "states": torch.cat([torch.from_numpy(each) for each in states]).half(),
         "lengths": [len(each) for each in states],
         "questions": [q.model_dump() for q in questions],

@@ -14,13 +14,13 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from tqdm import tqdm
 
-from convqa.answers import Written, spelt
+from convqa.answers import Generation, spelt
 from convqa.awcf.context import ImageFeatures
 from convqa.awcf.grid import coverage
 from convqa.awcf.model import AWCF, Config, Understanding
-from convqa.dialogue.question import PEOPLE
 from convqa.geometry import Box
-from convqa.perception.plain import HAS_BF16
+from convqa.language.question import PEOPLE
+from convqa.runtime.torch_backend import HAS_BF16
 from convqa.training.cache import Record, save
 from convqa.training.data import Data, Question, score
 
@@ -59,7 +59,7 @@ class Example:
     states: Tensor
     target: dict[int, float]
     inside: Tensor  # (n·n,): how much of each cell the named thing covers; zeros if none is named
-    written: Written
+    written: Generation
 
 
 @dataclass(frozen=True)
@@ -68,8 +68,8 @@ class Group:
     examples: list[Example]
 
 
-def _target(answers: Sequence[str], written: str, chance: float) -> list[tuple[str, float]]:
-    sure = min(chance / TEACHER_SURE, 1)
+def _target(answers: Sequence[str], written: str, prob: float) -> list[tuple[str, float]]:
+    sure = min(prob / TEACHER_SURE, 1)
     share = TEACHER_SHARE if answers else 1
     target = [(written, share * sure), *((spelt(a), (1 - share) / len(answers)) for a in answers)]
     if opposite := {"yes": "no", "no": "yes"}.get(written):
@@ -87,20 +87,20 @@ def groups(
         boxes, n = data.boxes(record["photo"]), len(record["cells"])
         states = record["states"].split(record["lengths"])
         examples = []
-        for row, each, (text, chance) in zip(
+        for row, each, (text, prob) in zip(
             record["questions"], states, record["written"], strict=True
         ):
             if (row["source"] == "vqa_v2") != vqa:
                 continue
             target: dict[int, float] = {}
-            for answer, weight in _target(row["answers"], spelt(text), chance):
+            for answer, weight in _target(row["answers"], spelt(text), prob):
                 target[index.get(answer, 0)] = target.get(index.get(answer, 0), 0) + weight
             covers = [
                 np.zeros(n * n, np.float32),
                 *(coverage(b, n) for b in named(row["question"], boxes)),
             ]
             inside = torch.from_numpy(np.max(covers, 0))
-            examples.append(Example(Question(**row), each, target, inside, Written(text, chance)))
+            examples.append(Example(Question(**row), each, target, inside, Generation(text, prob)))
         if examples:
             result.append(Group(record["cells"], examples))
     return result
@@ -109,8 +109,8 @@ def groups(
 def understood(model: AWCF, batch: Sequence[Group]) -> Understanding:
     examples = [example for group in batch for example in group.examples]
     tokens = pad_sequence([e.states.float() for e in examples], batch_first=True)
-    question = model.hear(tokens, torch.tensor([len(e.states) for e in examples]))
-    image = model.see(torch.stack([group.cells.float() for group in batch]))
+    question = model.question(tokens, torch.tensor([len(e.states) for e in examples]))
+    image = model.image(torch.stack([group.cells.float() for group in batch]))
     counts = [len(group.examples) for group in batch]
     parts = [
         model.understand(ImageFeatures(cells[None], context[None]), type(question)(*own))

@@ -12,13 +12,13 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from convqa.bot import Bot
-from convqa.dialogue.tagging import nouns
 from convqa.explain.reasoner import Reasoner, prompt
 from convqa.explain.telling import ASKING, Telling, content_words, sentences
 from convqa.explain.words import photo_features, word_predictor
 from convqa.geometry import WHOLE
-from convqa.perception.photo import open_photo
-from convqa.perception.plain import HAS_BF16
+from convqa.language.tagging import nouns
+from convqa.photo import open_photo
+from convqa.runtime.torch_backend import HAS_BF16
 from convqa.training.cache import Record, cached, save
 from convqa.training.data import Data
 
@@ -71,7 +71,7 @@ def fit_words(records: Sequence[Record], labels: Sequence[set[str]]) -> tuple[li
 
 def written_captions(bot: Bot, data: Data, photos: Sequence[int], cache: Path) -> dict[int, str]:
     def work(photo: int) -> Record:
-        return {"caption": bot.teller.caption(open_photo(data.path(photo)), WHOLE)}
+        return {"caption": bot.writer.caption(open_photo(data.path(photo)), WHOLE)}
 
     records = cached(cache / "captions", photos, work)
     return {photo: record["caption"] for photo, record in zip(photos, records, strict=True)}
@@ -91,27 +91,27 @@ def lessons(
     data: Data, told: dict[int, Telling], rare: Sequence[str], seed: int
 ) -> list[tuple[str, str]]:
     """Prompts and answers in all three of the paper's forms, most of them with both parts."""
-    chance, asked, rows = random.Random(seed), data.asked("train"), []
+    rng, asked, rows = random.Random(seed), data.asked("train"), []
     for photo, whole in told.items():
         forms = {
             "both": (whole, 75),
             "words": (replace(whole, caption=""), 7),
-            "caption": (replace(whole, chances={}), 6),
+            "caption": (replace(whole, probs={}), 6),
             "one sentence, as people write": (
                 replace(whole, caption=sentences(whole.caption)[0]),
                 12,
             ),
         }
         for question in [q for q in asked[photo] if q.source == "vqa_v2"][:MOST_LESSONS]:
-            (form,) = chance.choices(*zip(*forms.values(), strict=True))
+            (form,) = rng.choices(*zip(*forms.values(), strict=True))
             answer = Counter(question.answers).most_common(1)[0][0]
             if (
                 answer in set(nouns(form.caption)) - set(nouns(question.question))
-                and chance.random() < EDITED
+                and rng.random() < EDITED
             ):
-                form, answer = form.renamed([answer], other := chance.choice(rare)), other
+                form, answer = form.renamed([answer], other := rng.choice(rare)), other
             rows.append((prompt(question.question, form), answer))
-    return chance.sample(rows, len(rows))
+    return rng.sample(rows, len(rows))
 
 
 def fit_reasoner(rows: Sequence[tuple[str, str]], state_file: Path, seed: int) -> dict[str, Tensor]:

@@ -8,11 +8,11 @@ import torch
 from PIL import Image
 from tqdm import tqdm
 
-from convqa.perception.blip import Blip
-from convqa.perception.ops import Weights
-from convqa.perception.owl import Owl
-from convqa.perception.plain import PlainRuntime, TorchOps
-from convqa.perception.smolvlm import SmolVlm
+from convqa.models.blip import Blip
+from convqa.models.owl import Owl
+from convqa.models.smolvlm import SmolVlm
+from convqa.runtime.ops import Weights
+from convqa.runtime.torch_backend import TorchBackend, TorchOps
 
 # BLIP's layers that fixed scales round badly: the first, whose error every other one magnifies, and
 # those whose inputs have rare huge values.
@@ -23,7 +23,7 @@ def _summary(lows: torch.Tensor, values: torch.Tensor, highs: torch.Tensor) -> t
     return torch.stack([lows.amin(0), values.mean(0), highs.amax(0)])
 
 
-class _Recording(PlainRuntime):
+class _Recording(TorchBackend):
     def __init__(self) -> None:
         super().__init__()
         self.seen: dict[str, list[torch.Tensor]] = defaultdict(list)
@@ -40,10 +40,10 @@ class _Recording(PlainRuntime):
 
 
 def measure_ranges(images: Sequence[Image.Image]) -> dict[str, torch.Tensor]:
-    runtime = _Recording()
-    for kind in (Blip, Owl, SmolVlm):
-        model = kind(runtime)
-        for image in tqdm(images, f"{kind.__name__} ranges"):
-            model.see(image)
-    ranges = {name: _summary(*torch.stack(each, 1)) for name, each in runtime.seen.items()}
+    backend = _Recording()
+    encoders = Blip(backend).encode_images, Owl(backend).encode_image, SmolVlm(backend).encode_image
+    for image in tqdm(images, "ranges"):
+        for encode in encoders:
+            encode(image)
+    ranges = {name: _summary(*torch.stack(each, 1)) for name, each in backend.seen.items()}
     return {name: each for name, each in ranges.items() if not DELICATE.fullmatch(name)}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from PIL import Image, ImageDraw, ImageFont
 
-from convqa.dialogue.intents import Act, interpret
+from convqa.language.intents import Act, interpret
 from convqa.training.data import Data, Split
 
 PAINTS = (("white", "black"), ("darkgreen", "white"), ("gold", "black"), ("navy", "white"))
@@ -26,16 +26,16 @@ def asked_signs(data: Data, split: Split) -> Iterator[Sign]:
 
 def drawn_signs(data: Data, photos: Sequence[int], words: Sequence[str]) -> Iterator[Sign]:
     """A word at a random place and size on each full-size photo."""
-    chance = random.Random(0)
+    rng = random.Random(0)
     words = [word for word in words if 4 <= len(word) <= 9 and word.isalpha()]
     for photo in [photo for photo in photos if words and photo not in data.small]:
         image = data.image(photo)
-        word = chance.choice([str.upper, str.title])(chance.choice(words))
+        word = rng.choice([str.upper, str.title])(rng.choice(words))
         draw = ImageDraw.Draw(image)
-        font = ImageFont.load_default(image.width // chance.randint(10, 22))
-        place = chance.uniform(0.3, 0.7) * image.width, chance.uniform(0.15, 0.85) * image.height
+        font = ImageFont.load_default(image.width // rng.randint(10, 22))
+        place = rng.uniform(0.3, 0.7) * image.width, rng.uniform(0.15, 0.85) * image.height
         x0, y0, x1, y1 = draw.textbbox(place, word, font, "mm")
-        paper, ink = chance.choice(PAINTS)
+        paper, ink = rng.choice(PAINTS)
         draw.rounded_rectangle((x0 - 16, y0 - 14, x1 + 16, y1 + 14), 6, paper, ink, 2)
         draw.text(place, word, ink, font, "mm")
-        yield Sign(image, f"What does the {chance.choice(['sign', 'label'])} say?", (word,))
+        yield Sign(image, f"What does the {rng.choice(['sign', 'label'])} say?", (word,))

@@ -12,14 +12,14 @@ from typing import Any
 
 import torch
 
+from convqa.answering.calibration import Calibration, PremiseEvidence, RegionEvidence
 from convqa.awcf.model import AWCF, Config
-from convqa.bot import Bot, runtime_for
-from convqa.checkpoint import SHIPPED, Checkpoint, Settings
-from convqa.dialogue.spelling import WORD
-from convqa.dialogue.tagging import is_usual_noun
-from convqa.evidence import Judges, PremiseEvidence, RegionEvidence
-from convqa.perception.blip import Blip
-from convqa.training import fit_awcf, fit_judges, fit_sifter, fit_telling
+from convqa.bot import Bot, backend_for
+from convqa.language.spelling import WORD
+from convqa.language.tagging import is_usual_noun
+from convqa.models.blip import Blip
+from convqa.models.checkpoint import SHIPPED, Checkpoint, Settings
+from convqa.training import fit_awcf, fit_calibration, fit_nms, fit_telling
 from convqa.training.cache import Record
 from convqa.training.cases import scenes
 from convqa.training.data import Data, Split
@@ -48,7 +48,7 @@ class Training:
     def run(self) -> None:
         self.ranges()
         self.awcf()
-        self.judges()
+        self.calibration()
         self.words()
         self.reasoner()
 
@@ -74,7 +74,7 @@ class Training:
         self.out.save_settings(
             Settings(awcf=model.config, answers=self._answers, usual_words=usual)
         )
-        self._choose(sure=fit_judges.sure_threshold(model, self._groups("dev")))
+        self._choose(sure=fit_calibration.sure_threshold(model, self._groups("dev")))
 
     def variant(self, name: str) -> AWCF:
         """A-WCF, or one of the paper's `ABLATIONS`, trained the same way."""
@@ -85,31 +85,32 @@ class Training:
             config, train, dev, self._answers, state, epochs=self.epochs, seed=self.seed
         )
 
-    def judges(self) -> None:
-        """A judge that this data cannot teach, for want of boxes or cases, stays as shipped."""
+    def calibration(self) -> None:
+        """A calibrator that this data cannot teach, for want of boxes or cases, stays as shipped."""
         torch.manual_seed(self.seed)
         shipped = Checkpoint(SHIPPED)
+        known = shipped.has("calibration")
         self.out.save(
-            "judges", (shipped.judges() if shipped.has("judges") else Judges()).state_dict()
+            "calibration", shipped.tensors("calibration") if known else Calibration().state_dict()
         )
         bot = Bot.load(checkpoint=self.out.folder)
-        if rows := fit_sifter.examples(bot.finder, self.data, self.cache, self.seed):
-            bot.judges.sifter.load_state_dict(fit_sifter.fit_sifter(rows).state_dict())
+        if rows := fit_nms.examples(bot.detector, self.data, self.cache, self.seed):
+            bot.calibration.nms.load_state_dict(fit_nms.fit_nms(rows).state_dict())
         unfamiliar = self._groups("train", vqa=False) + self._groups("dev", vqa=False)
-        fit_judges.fit_confidence(bot, self._groups("dev"), unfamiliar)
+        fit_calibration.fit_confidence(bot, self._groups("dev"), unfamiliar)
         drawn = drawn_signs(self.data, list(self.data.asked("train")), bot.settings.usual_words)
         asked = asked_signs(self.data, "train")
-        fit_judges.fit_reading(bot, chain(islice(drawn, SIGNS // 2), islice(asked, SIGNS)))
+        fit_calibration.fit_transcripts(bot, chain(islice(drawn, SIGNS // 2), islice(asked, SIGNS)))
         made_with = bot.answerer.awcf.gamma_logits.tolist(), len(rows)
         fields = RegionEvidence._fields, PremiseEvidence._fields
         folder = self._state("evidence", *made_with, *fields).with_suffix("")
         train, dev = (
-            fit_judges.gather(bot, self.data, scenes(self.data, split, pairs), folder)
+            fit_calibration.gather(bot, self.data, scenes(self.data, split, pairs), folder)
             for split, pairs in GATE_PAIRS.items()
         )
-        ask = fit_judges.fit_gate(bot, train, dev)
-        self._choose(ask=ask, absent=fit_judges.fit_premise(bot, train, dev))
-        self.out.save("judges", bot.judges.state_dict())
+        ask = fit_calibration.fit_gate(bot, train, dev)
+        self._choose(ask=ask, absent=fit_calibration.fit_premise(bot, train, dev))
+        self.out.save("calibration", bot.calibration.state_dict())
 
     def words(self) -> None:
         torch.manual_seed(self.seed)
@@ -141,7 +142,7 @@ class Training:
 
     @cached_property
     def _records(self) -> dict[Split, list[Record]]:
-        blip = Blip(runtime_for(self.out))
+        blip = Blip(backend_for(self.out))
         splits: tuple[Split, ...] = ("train", "dev")
         return {split: features(self.data, split, blip, self.cache) for split in splits}
 

@@ -18,8 +18,8 @@ def tiny(**settings):
 
 
 def understood(model, bias=0):
-    question = model.hear(torch.randn(2, 5, 10), torch.tensor([5, 4]))
-    return model.understand(model.see(torch.randn(2, 3, 3, 10)), question, bias)
+    question = model.question(torch.randn(2, 5, 10), torch.tensor([5, 4]))
+    return model.understand(model.image(torch.randn(2, 3, 3, 10)), question, bias)
 
 
 @pytest.mark.parametrize(("rows", "columns"), [(1, 1), (4, 4), (2, 5), (5, 3)])
@@ -76,8 +76,8 @@ def test_a_pin_draws_alpha_and_alpha_sums_to_one():
 
 def test_padding_changes_nothing():
     model, tokens = tiny(), torch.randn(2, 6, 10)
-    together = model.hear(tokens, torch.tensor([6, 4]))
-    alone = model.hear(tokens[1:, :4], torch.tensor([4]))
+    together = model.question(tokens, torch.tensor([6, 4]))
+    alone = model.question(tokens[1:, :4], torch.tensor([4]))
     torch.testing.assert_close(together.whole[1:], alone.whole)
     torch.testing.assert_close(together.stressed[1:], alone.stressed)
 
@@ -95,7 +95,7 @@ def test_the_strongest_rival_opens_a_side():
     torch.testing.assert_close(gate(rivals, []), min(gate([rival], []) for rival in rivals))
 
 
-def test_the_gap_equals_the_judges_chance():
+def test_the_gap_equals_the_calibrators_probability():
     logits = torch.linspace(-4, 4, 9)
     torch.testing.assert_close(2 * pull(logits).sigmoid() - 1, logits.sigmoid())
 

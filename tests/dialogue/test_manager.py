@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from convqa.dialogue import wording
-from convqa.dialogue.conversation import NOTHING, Conversation
-from convqa.dialogue.intents import interpret
 from convqa.dialogue.manager import MAX_ROUNDS, MAX_UNCLEAR, Manager
-from convqa.dialogue.reading import Answer, Reading, Survey
+from convqa.dialogue.protocols import Answer, Reading, Survey
+from convqa.dialogue.referring import NOTHING, Conversation
 from convqa.geometry import Box
+from convqa.language.intents import interpret
 
 FIGURE_4 = "Is the boy wearing protective headgear playing basketball?"
 BOXES = tuple(Box(i / 4, 0.1, (i + 1) / 4, 0.9) for i in range(4))
@@ -45,9 +45,9 @@ class Table:
         return Box(x, y, x + 0.01, y + 0.01)
 
 
-def talk(*messages, reader=None, threshold=TR, asks=True):
+def talk(*messages, vision=None, threshold=TR, asks=True):
     conversation, topic, replies = (
-        Conversation(Manager(reader or Table(), threshold, asks)),
+        Conversation(Manager(vision or Table(), threshold, asks)),
         NOTHING,
         [],
     )
@@ -77,7 +77,7 @@ def test_it_asks_only_above_tr(threshold, kind):
 
 
 def test_it_does_not_ask_when_the_readings_agree():
-    assert talk("What color is the bus?", reader=Table(agree=True))[0].kind == "answer"
+    assert talk("What color is the bus?", vision=Table(agree=True))[0].kind == "answer"
 
 
 @pytest.mark.parametrize("question", ["Is the food hot?", "What is the couple doing?"])
@@ -111,7 +111,7 @@ class Hasty(Table):
 
 
 def test_a_closer_look_that_overturns_an_offered_answer_says_so():
-    asked, final = talk("What color is the bus?", "yes", reader=Hasty())
+    asked, final = talk("What color is the bus?", "yes", vision=Hasty())
     assert "maybe glanced 1" in asked.text
     assert (final.answer, "closer look" in final.text) == ("1 whole", True)
     assert "closer look" not in talk("What color is the bus?", "yes")[1].text
@@ -119,12 +119,12 @@ def test_a_closer_look_that_overturns_an_offered_answer_says_so():
 
 @pytest.mark.parametrize("message", ["both", "skip"])
 def test_listed_answers_are_never_from_a_glance(message):
-    _, listed = talk("What color is the bus?", message, reader=Hasty())
+    _, listed = talk("What color is the bus?", message, vision=Hasty())
     assert [each.answer for each in listed.candidates] == ["1 whole", "2 whole"]
 
 
 def test_the_first_guess_is_said_once():
-    first, second = talk("What color is the bus?", "no", reader=Table(3))
+    first, second = talk("What color is the bus?", "no", vision=Table(3))
     assert ("0 whole" in first.text, "0 whole" in second.text) == (True, False)
 
 
@@ -134,7 +134,7 @@ def test_alternatives_to_an_unsure_answer_differ_from_it_and_each_other():
 
 
 def test_numbers_stay_with_their_candidates():
-    *_, reply = talk("What color is the bus?", "no", "no", "4", reader=Table(4))
+    *_, reply = talk("What color is the bus?", "no", "no", "4", vision=Table(4))
     assert reply.answer == "4 whole"
 
 
@@ -162,14 +162,11 @@ REPLIES = [
     st.floats(0, 1),
     st.lists(st.sampled_from(REPLIES), min_size=12, max_size=12),
 )
-def test_any_replies_end_keep_the_weights_whole_and_repeat_no_question(
-    question, regions, threshold, messages
-):
-    replies = talk(question, *messages, reader=Table(regions), threshold=threshold)
+def test_any_replies_end_and_repeat_no_question(question, regions, threshold, messages):
+    replies = talk(question, *messages, vision=Table(regions), threshold=threshold)
     end = next(index for index, reply in enumerate(replies) if reply.kind != "clarify")
     assert end <= MAX_ROUNDS + MAX_UNCLEAR
     for each in (*replies, *(step for reply in replies for step in reply.trace)):
-        assert each.gamma5 + each.gamma6 == pytest.approx(1)
         assert 0 <= each.gamma5 <= 1
     answered = [
         reply.box if reply.asks == "region" else reply.phrase

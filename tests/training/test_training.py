@@ -6,12 +6,13 @@ import torch
 from PIL import Image
 
 from convqa import Bot, InputError
-from convqa.checkpoint import SHIPPED, Checkpoint
+from convqa.evaluation import evaluate
+from convqa.evaluation.trial import percent
+from convqa.evaluation.trust import calibration_error
+from convqa.models.checkpoint import SHIPPED, Checkpoint
 from convqa.training import fit_awcf
 from convqa.training.cache import cached
 from convqa.training.data import Data, score
-from convqa.training.evaluation import evaluate
-from convqa.training.evaluation.trust import calibration_error
 from convqa.training.train import Training
 
 COLOURS = ["red", "green", "blue", "yellow"]
@@ -86,3 +87,9 @@ def test_scores():
 
 def test_each_shipped_file_fits_a_space():
     assert max(path.stat().st_size for path in SHIPPED.iterdir()) < 10**7
+
+
+def test_cases_from_one_scene_do_not_narrow_an_interval():
+    once = percent([0, 1] * 10).split(", n=")[0]
+    assert percent([0, 0, 1, 1] * 10, [n // 2 for n in range(40)]).startswith(once)
+    assert not percent([0, 0, 1, 1] * 10).startswith(once)

@@ -14,7 +14,7 @@ from gradio_client import Client, handle_file
 from gradio_client.exceptions import AppError
 from huggingface_hub import SpaceCard
 
-from convqa import playback
+from convqa.scripting import playback
 from ui.server import delete_old_files
 from ui.space import front_matter, write_space
 

@@ -1,0 +1,1 @@
+"""The answerers, how a region is put to them, and calibration."""

@@ -1,0 +1,1 @@
+"""The frozen models, their table and download, and checkpoints."""

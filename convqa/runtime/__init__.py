@@ -1,0 +1,1 @@
+"""Operations, the torch and OpenVINO back ends, threads and caches."""

@@ -1,0 +1,1 @@
+"""The script format, playback, and saved chats."""

@@ -1,0 +1,126 @@
+import io
+
+import numpy as np
+import pytest
+from PIL import Image
+from pillow_heif import register_heif_opener
+
+from convqa import InputError, photo
+from convqa.photo import open_photo
+
+register_heif_opener()
+T = Image.Transpose
+STORED = {
+    2: T.FLIP_LEFT_RIGHT,
+    3: T.ROTATE_180,
+    4: T.FLIP_TOP_BOTTOM,
+    5: T.TRANSPOSE,
+    6: T.ROTATE_90,
+    7: T.TRANSVERSE,
+    8: T.ROTATE_270,
+}
+
+
+def encoded(image, kind, **settings):
+    content = io.BytesIO()
+    image.save(content, kind, **settings)
+    return content.getvalue()
+
+
+def difference(a, b):
+    return np.abs(np.asarray(a, float) - np.asarray(b, float)).mean()
+
+
+@pytest.fixture
+def clean(cat):
+    return Image.open(cat).convert("RGB")
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "TIFF", "AVIF", "HEIF"])
+@pytest.mark.parametrize("orientation", STORED)
+def test_every_rotation_comes_upright(clean, kind, orientation):
+    small, exif = clean.resize((96, 64)), Image.Exif()
+    exif[274] = orientation
+    content = (
+        encoded(small.transpose(STORED[orientation]), kind, exif=exif.tobytes(), quality=95)
+        if kind != "TIFF"
+        else encoded(small.transpose(STORED[orientation]), kind, exif=exif)
+    )
+    for source in (content, Image.open(io.BytesIO(content))):
+        opened = open_photo(source)
+        assert opened.size == small.size
+        assert difference(opened.image, small) < 5
+
+
+@pytest.mark.parametrize(
+    ("mode", "kind"), [("CMYK", "JPEG"), ("P", "PNG"), ("RGBA", "PNG"), ("RGB", "BMP")]
+)
+def test_colour_modes(clean, mode, kind):
+    stored = clean.quantize() if mode == "P" else clean.convert(mode)
+    assert difference(open_photo(encoded(stored, kind)).image, clean) < 5
+
+
+def test_sixteen_bit_grey_equals_eight_bit(clean):
+    grey = clean.convert("L")
+    deep = Image.fromarray(np.asarray(grey).astype(np.uint16) * 257)
+    assert open_photo(encoded(deep, "PNG")).key == open_photo(encoded(grey, "PNG")).key
+
+
+def test_transparency_lies_on_white():
+    assert (
+        open_photo(encoded(Image.new("RGBA", (4, 4)), "PNG")).image.getpixel((0, 0)) == (255,) * 3
+    )
+
+
+def test_an_animation_gives_its_first_frame(clean):
+    content = encoded(clean, "GIF", save_all=True, append_images=[Image.new("RGB", clean.size)])
+    assert difference(open_photo(content).image, clean) < 6
+
+
+@pytest.mark.parametrize(
+    ("size", "kept"), [((8192, 6144), (1024, 768)), ((20000, 1000), (4096, 205)), ((1, 1), (1, 1))]
+)
+def test_any_size_is_reduced_but_keeps_its_coordinates(size, kept):
+    opened = open_photo(encoded(Image.new("RGB", size, "red"), "JPEG"))
+    assert (opened.size, opened.image.size) == (size, kept)
+
+
+def test_the_callers_image_is_left_alone(clean):
+    clean.getexif()[274] = 6
+    size = clean.size
+    assert open_photo(clean).size == size[::-1]
+    assert (clean.size, clean.getexif()[274]) == (size, 6)
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "HEIF", "AVIF"])
+def test_a_cut_off_file_says_so(clean, kind):
+    content = encoded(clean, kind)
+    with pytest.raises(InputError, match="cut off"):
+        open_photo(content[: len(content) // 2])
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        (b"", "empty"),
+        (b"hello", "not an image"),
+        ("missing.jpg", "No such file"),
+        (".", "directory"),
+    ],
+)
+def test_bad_files_name_the_cause(source, cause):
+    with pytest.raises(InputError, match=cause):
+        open_photo(source)
+
+
+@pytest.mark.parametrize("side", [12000, 20000])
+def test_too_many_pixels_are_refused_before_decoding(side):
+    header = encoded(Image.new("1", (side, side)), "PNG")[:200]
+    with pytest.raises(InputError, match="130 megapixels"):
+        open_photo(header)
+
+
+def test_too_many_bytes_are_refused(monkeypatch, cat):
+    monkeypatch.setattr(photo, "MAX_BYTES", 1000)
+    with pytest.raises(InputError, match="limit"):
+        open_photo(cat)
