@@ -9,4 +9,5 @@ SCRIPTS = playback.scripts_in(Path(__file__).parent / "dialogues")
 
 @pytest.mark.parametrize("script", SCRIPTS, ids=lambda path: path.stem)
 def test_script(bot, script):
-    assert playback.check(bot, script) == ""
+    failures = playback.check(bot, script)
+    assert not failures, failures

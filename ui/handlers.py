@@ -13,6 +13,7 @@ from convqa import Bot, Chat, InputError, ModelError, Reply
 from convqa.dialogue import wording
 from convqa.dialogue.state import notice
 from convqa.scripting import playback
+from convqa.scripting.saved import open_saved, saved
 
 from . import drawing
 from .visitors import Visitors
@@ -96,9 +97,9 @@ class Handlers:
 
     def load(self, path: str, request: gr.Request) -> Update:
         try:
-            script, photo = playback.open_saved(Path(path))
+            script, photo = open_saved(Path(path))
             chat = self._bot.chat(photo)
-            playback.resume(chat, script)
+            list(playback.resume(chat, script))
         except (InputError, ModelError) as error:
             return self._told(request, str(error))
         parts = self._parts
@@ -107,7 +108,7 @@ class Handlers:
 
     def save(self, request: gr.Request) -> Update:
         try:
-            content = playback.saved(self._visitors.get(request) or self._bot.chat())
+            content = saved(self._visitors.get(request) or self._bot.chat())
         except InputError as error:
             return self._told(request, str(error))
         with TemporaryDirectory() as folder:  # Gradio keeps a copy, and deletes it in time

@@ -1,8 +1,6 @@
-"""Playing a dialogue script, and saving a chat as one: a zip file of the script and its photo."""
+"""Playing a dialogue script."""
 
 import io
-import zipfile
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,13 +11,21 @@ from convqa import photo as photos
 from convqa.errors import InputError
 from convqa.geometry import Box
 from convqa.reply import Explanation, Reply
-from convqa.scripting.script import ACTIONS, MAX_BYTES, Script, Turn, read_script, script_text
+from convqa.scripting.saved import open_saved
+from convqa.scripting.script import (
+    ACTIONS,
+    MAX_BYTES,
+    Script,
+    Turn,
+    expectation,
+    read_script,
+    script_text,
+)
 
 if TYPE_CHECKING:
     from convqa.bot import Bot
     from convqa.chat import Chat
 
-SCRIPT_NAME, PHOTO_NAME = "chat.yaml", "photo.png"
 SUFFIXES = (".yaml", ".yml", ".zip")
 
 
@@ -44,19 +50,6 @@ def open_script(path: Path) -> tuple[Script, photos.Photo]:
     return script, photos.open_photo(path.parent / photo)
 
 
-def open_saved(path: Path) -> tuple[Script, photos.Photo]:
-    """A saved chat. Its photo comes from inside the zip file, whatever the script names."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            with archive.open(SCRIPT_NAME) as file:
-                script = read_script(file.read(MAX_BYTES + 1), SCRIPT_NAME)
-            with archive.open(script.photo) as file:
-                content = file.read(photos.MAX_BYTES + 1)
-    except (OSError, KeyError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
-        raise InputError(f"{path.name} is not a saved chat: {error}") from error
-    return script, photos.open_photo(content)
-
-
 def play(chat: "Chat", script: Script) -> Iterator[tuple[Turn, Reply | Explanation]]:
     for turn in script.turns:
         chat.threshold = chat.threshold if turn.threshold is None else turn.threshold
@@ -68,13 +61,17 @@ def play(chat: "Chat", script: Script) -> Iterator[tuple[Turn, Reply | Explanati
             yield turn, reply
 
 
-def resume(chat: "Chat", script: Script) -> None:
-    """Play a saved chat. Another release or CPU can offer the candidates in another order, so
-    where a yes or no now picks a different thing, the one that was chosen is pointed at."""
+def resume(chat: "Chat", script: Script) -> Iterator[None]:
+    """Play a saved chat. It pauses after each turn, so that it can be stopped or interleaved.
+
+    Another release or CPU can offer the candidates in another order, so where a yes or no now
+    picks a different thing, the one that was chosen is pointed at.
+    """
     for turn, result in play(chat, script):
         box = result.box if isinstance(result, Reply) and result.kind == "answer" else None
         if (chosen := turn.chosen) and not (box and Box(*box).contains(*chosen.centre)):
             chat.point(*chosen.centre)
+        yield
 
 
 def act(chat: "Chat", action: dict[str, Any], preview: bool = False) -> Iterator[Reply]:
@@ -100,14 +97,6 @@ def check(bot: "Bot", path: Path) -> str:
     return ""
 
 
-def expectation(result: Reply | Explanation) -> dict[str, Any]:
-    """What is worth checking again: the kind of reply and its state, not its wording."""
-    fields = {"kind", "asks", "answer", "box", "phrase", "reliable"}
-    if isinstance(result, Reply) and result.source == "smolvlm":
-        fields = {"kind", "source"}
-    return result.model_dump(mode="json", include=fields, exclude_none=True)
-
-
 def record(bot: "Bot", path: Path) -> None:
     """Write each result into the script as its turn's expectation. Comments and layout stay."""
     script, photo = open_script(path)
@@ -121,31 +110,3 @@ def record(bot: "Bot", path: Path) -> None:
         turn[next((key for key in turn if key.lower() == "expect"), "expect")] = expectation(result)
     yaml.dump(document, text)
     path.write_bytes(text.getvalue())
-
-
-def saved(chat: "Chat") -> bytes:
-    """The photo is saved as the models saw it: upright, reduced, and without its metadata."""
-    if chat.photo is None or not chat.history:
-        raise InputError("There is nothing to save yet. Ask a question first.")
-    image, (width, height) = chat.photo.image, chat.photo.size
-    scale = image.width / width, image.height / height
-    turns, settings = [], dict[str, Any]()
-    for exchange in chat.history:
-        turn = Turn.model_validate(exchange.action).model_dump(mode="json", exclude_none=True)
-        turn = {key: value for key, value in turn.items() if settings.get(key) != value}
-        settings |= {key: turn[key] for key in ("threshold", "asks") if key in turn}
-        turn["expect"] = expectation(exchange.reply)
-        if "point" in turn:
-            turn["point"] = [
-                min(v * s, end) for v, s, end in zip(turn["point"], scale, image.size, strict=True)
-            ]
-        if exchange.reply.box and "box" in turn["expect"]:
-            turn["expect"]["box"] = [round(v) for v in Box(*exchange.reply.box).scaled(*scale)]
-        turns.append(turn)
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w") as archive:
-        with archive.open(SCRIPT_NAME, "w") as file:
-            YAML().dump({"format": 1, "photo": PHOTO_NAME, "turns": turns}, file)
-        with archive.open(PHOTO_NAME, "w") as file:
-            image.save(file, "PNG", compress_level=1)
-    return content.getvalue()

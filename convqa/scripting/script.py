@@ -143,6 +143,14 @@ def _matches(name: str, expected: Any, actual: Any) -> bool:
     return bool(expected == (_folded(actual) if isinstance(actual, str) else actual))
 
 
+def expectation(result: Reply | Explanation) -> dict[str, Any]:
+    """What is worth checking again: the kind of reply and its state, not its wording."""
+    fields = {"kind", "asks", "answer", "box", "phrase", "reliable"}
+    if isinstance(result, Reply) and result.source == "smolvlm":
+        fields = {"kind", "source"}
+    return result.model_dump(mode="json", include=fields, exclude_none=True)
+
+
 def script_text(content: bytes) -> str:
     """Without what pasting brings: a Markdown fence, and tabs or no-break spaces as layout."""
     text = re.sub(r"(?m)^```\w*\s*?$", "", content.decode(json.detect_encoding(content)))

@@ -14,7 +14,7 @@ from gradio_client import Client, handle_file
 from gradio_client.exceptions import AppError
 from huggingface_hub import SpaceCard
 
-from convqa.scripting import playback
+from convqa.scripting.saved import saved
 from ui.server import delete_old_files
 from ui.space import front_matter, write_space
 
@@ -138,7 +138,7 @@ def test_gradio_clients_hold_their_own_dialogues(url, cups):
 def test_a_client_cannot_name_a_file_on_the_server(bot, url, cups, tmp_path, meta, endpoint):
     chat = bot.chat(cups)
     chat.say("hello")
-    (tmp_path / "chat.zip").write_bytes(playback.saved(chat))
+    (tmp_path / "chat.zip").write_bytes(saved(chat))
     path = tmp_path / "chat.zip" if endpoint == "load" else cups
     call = f"{url}gradio_api/call/{endpoint}"
     event = httpx.post(call, json={"data": [{"path": str(path)} | meta]}).json()["event_id"]
