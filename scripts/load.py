@@ -25,10 +25,10 @@ from PIL import Image  # noqa: E402
 from playwright.sync_api import sync_playwright  # noqa: E402
 
 from convqa import Bot  # noqa: E402
-from ui import page as layout  # noqa: E402
 from ui import server  # noqa: E402
+from ui.examples import EXAMPLES  # noqa: E402
 
-QUESTION, CUPS = next(iter(layout.EXAMPLES.items()))
+QUESTION, CUPS = next(iter(EXAMPLES.items()))
 THINGS = "dog car tree boat horse clock phone spoon book lamp chair".split()
 server.SWEEP, server.LIFETIME = 5, 20  # so that deletion shows within the run
 

@@ -16,16 +16,11 @@ from convqa.scripting import playback
 from convqa.scripting.saved import open_saved, saved
 
 from . import drawing
+from .examples import EXAMPLES
 from .visitors import Visitors
 
 Update = dict[Any, Any]
 Message = dict[str, Any]
-HERE = Path(__file__).parent
-EXAMPLES = {
-    "What color is the cup?": HERE / "examples" / "cups.jpg",
-    "What is the person doing?": HERE / "examples" / "people.jpg",
-    "What animal is this?": HERE / "examples" / "cat.jpg",
-}
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,18 @@
 """The page's layout, and which event calls which handler."""
 
+from pathlib import Path
 from typing import Any
 
 import gradio as gr
+from starlette.routing import BaseRoute, Mount
+from starlette.staticfiles import StaticFiles
 
 from convqa import Bot
 
 from . import drawing
 from .endpoints import add_endpoints, raw_photo_input
-from .handlers import EXAMPLES, Handlers, Parts
+from .examples import EXAMPLES, FOLDER
+from .handlers import Handlers, Parts
 from .visitors import LIFETIME, Visitors
 
 MAX_WAITING = 64
@@ -18,6 +22,21 @@ ON_CLICK = """element.addEventListener('click', (event) => {
   if (area) trigger('click', {
     x: (event.clientX - area.left) / area.width, y: (event.clientY - area.top) / area.height});
 });"""
+
+
+def launch_settings() -> dict[str, Any]:
+    """The arguments of `launch()` that decide how the page and its login look."""
+    return {
+        "theme": gr.themes.Default(font=["system-ui", "sans-serif"], font_mono=["monospace"]),
+        "css_paths": Path(__file__).with_name("style.css"),
+        "footer_links": ["api"],
+        "auth_message": "Type any user name, and this server's API key as the password.",
+    }
+
+
+def routes(bot: Bot, visitors: Visitors) -> list[BaseRoute]:
+    """What the page asks of the server, all under /page."""
+    return [Mount("/page/examples", StaticFiles(directory=FOLDER))]
 
 
 def build(bot: Bot, visitors: Visitors) -> gr.Blocks:

@@ -15,8 +15,8 @@ from convqa import Bot
 from convqa.photo import MAX_BYTES
 
 from .completions import Completions
-from .handlers import EXAMPLES, HERE
-from .page import build
+from .examples import EXAMPLES
+from .page import build, launch_settings, routes
 from .visitors import LIFETIME, MAX_CHATS, Visitors
 
 SWEEP = 60  # seconds between deletions of old chats and files
@@ -50,17 +50,15 @@ def start(
         auth=(lambda _, given: secrets.compare_digest(given.encode(), api_key.encode()))
         if api_key
         else None,
-        app_kwargs={"routes": Completions(bot, api_key).routes()},
+        app_kwargs={"routes": [*Completions(bot, api_key).routes(), *routes(bot, visitors)]},
         max_file_size=MAX_BYTES,
-        theme=gr.themes.Default(font=["system-ui", "sans-serif"], font_mono=["monospace"]),
-        css_paths=HERE / "style.css",
-        footer_links=["api"],
         prevent_thread_lock=True,
         state_session_capacity=2 * MAX_CHATS,  # Gradio copies the page for each of 10,000
         run_history=False,
         enable_monitoring=False,
         ssr_mode=False,
         share=False,
+        **launch_settings(),
     )
 
     def sweep() -> None:
