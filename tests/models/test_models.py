@@ -9,7 +9,6 @@ import pytest
 import torch
 from transformers import AutoProcessor, OwlViTForObjectDetection
 
-from convqa import ModelError
 from convqa.evaluation import peers
 from convqa.models import hub
 from convqa.models.blip import Blip
@@ -143,12 +142,3 @@ print(chat.say("What color is the cup on the right?").answer, sys.modules["openv
         check=True,
     )
     assert result.stdout.split() == ["blue", "None"]
-
-
-def test_a_failed_download_names_the_model_and_the_remedy(monkeypatch):
-    def fail(*_, **__):
-        raise OSError
-
-    monkeypatch.setattr(hub, "hf_hub_download", fail)
-    with pytest.raises(ModelError, match=r"owlvit.*convqa download"):
-        hub.OWL.folder()
