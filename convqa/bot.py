@@ -3,8 +3,6 @@
 import os
 from pathlib import Path
 
-import torch
-
 from convqa.answering.awcf_answerer import AwcfAnswerer
 from convqa.answering.calibration import Calibration
 from convqa.answering.vision import PhotoVision
@@ -17,23 +15,9 @@ from convqa.language.spelling import Speller
 from convqa.models.blip import Blip
 from convqa.models.checkpoint import SHIPPED, Checkpoint
 from convqa.photo import Photo, PhotoSource, open_photo
+from convqa.runtime.device import backend_for
 from convqa.runtime.ops import Backend
-from convqa.runtime.torch_backend import TorchBackend
 from convqa.scene.detector import Detector
-
-
-def backend_for(checkpoint: Checkpoint, plain: bool = False) -> Backend:
-    # ZeroGPU reports CUDA to a process that may not use it.
-    if torch.cuda.is_available() and not os.environ.get("SPACES_ZERO_GPU"):
-        return TorchBackend("cuda")
-    if plain:
-        return TorchBackend()
-    from convqa.runtime.openvino_backend import OpenVinoBackend  # imports OpenVINO
-
-    # On a Space the machine's cores are not all ours; CPU_CORES says how many are.
-    if cores := os.environ.get("CPU_CORES"):
-        torch.set_num_threads(max(int(float(cores)), 1))
-    return OpenVinoBackend(checkpoint.tensors("ranges"), torch.get_num_threads())
 
 
 class Bot:
@@ -59,10 +43,14 @@ class Bot:
         *,
         checkpoint: str | os.PathLike[str] | None = None,
         plain: bool = False,
+        device: str = "cpu",
     ) -> "Bot":
-        """`threshold` is Tr. `plain` takes the fp32 reference path instead of the int8 one."""
+        """`threshold` is Tr. `plain` takes the fp32 reference path instead of the int8 one.
+
+        `device` is "cpu", "cuda" or "mps". A GPU always takes the fp32 path.
+        """
         files = Checkpoint(Path(checkpoint or SHIPPED))
-        return cls(files, backend_for(files, plain), threshold)
+        return cls(files, backend_for(files, plain, device), threshold)
 
     def chat(self, photo: PhotoSource | Photo | None = None, *, asks: bool = True) -> Chat:
         """A new conversation. With `asks` off, it lists the readings instead of asking."""

@@ -1,4 +1,4 @@
-"""The reference path: torch in fp32, on the CPU or on CUDA."""
+"""The reference path: torch in fp32, on the CPU or a GPU."""
 
 from collections.abc import Sequence
 

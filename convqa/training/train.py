@@ -14,11 +14,12 @@ import torch
 
 from convqa.answering.calibration import Calibration, PremiseEvidence, RegionEvidence
 from convqa.awcf.model import AWCF, Config
-from convqa.bot import Bot, backend_for
+from convqa.bot import Bot
 from convqa.language.spelling import WORD
 from convqa.language.tagging import is_usual_noun
 from convqa.models.blip import Blip
 from convqa.models.checkpoint import SHIPPED, Checkpoint, Settings
+from convqa.runtime.device import backend_for
 from convqa.training import fit_awcf, fit_calibration, fit_nms, fit_telling
 from convqa.training.cache import Record
 from convqa.training.cases import scenes
