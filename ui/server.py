@@ -6,7 +6,8 @@ import platform
 import secrets
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import gradio as gr
@@ -14,9 +15,10 @@ import gradio as gr
 from convqa import Bot
 from convqa.photo import MAX_BYTES
 
-from .completions import Completions
+from .completions import api_routes
 from .examples import EXAMPLES
 from .page import build, launch_settings, routes
+from .uploads import claim_upload_folder, delete_old_files
 from .visitors import LIFETIME, MAX_CHATS, Visitors
 
 SWEEP = 60  # seconds between deletions of old chats and files
@@ -24,16 +26,19 @@ GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 M_ARENA_MAX = -8  # from malloc.h
 
 
-def delete_old_files(page: gr.Blocks) -> None:
-    """Gradio's own sweep stops for good if an upload arrives while it runs."""
-    for known in page.temp_file_sets:
-        for name in known.copy():
-            path = Path(name)
-            with suppress(OSError):
-                if not path.exists() or time.time() - path.stat().st_mtime > LIFETIME:
-                    known.discard(name)
-                    path.unlink(missing_ok=True)
-                    path.parent.rmdir()
+@contextmanager
+def _unproxied(host: str) -> Iterator[None]:
+    """Gradio starts by calling itself, which must not go through `HTTP_PROXY`.
+
+    Only for that long: while it is set, `no_proxy` hides the proxy settings of macOS and Windows.
+    """
+    before = os.environ.get("no_proxy")  # which wins over NO_PROXY
+    os.environ.update(no_proxy=f"localhost,{host.strip('[]')}")
+    try:
+        yield
+    finally:
+        os.environ.pop("no_proxy")
+        os.environ.update({} if before is None else {"no_proxy": before})
 
 
 def start(
@@ -42,29 +47,36 @@ def start(
     """Serve in the background. With `api_key`, the page too asks for it, as its password."""
     if GLIBC:  # else each worker thread hoards a heap of its own
         GLIBC.mallopt(M_ARENA_MAX, 1)
+    uploads = claim_upload_folder()
+    delete_old_files(uploads, LIFETIME)  # what an earlier run left, before any of it is served
     visitors = Visitors()
     page = build(bot, visitors)
-    page.launch(
-        server_name=host or ("0.0.0.0" if os.environ.get("SPACE_ID") else "127.0.0.1"),
-        server_port=port,
-        auth=(lambda _, given: secrets.compare_digest(given.encode(), api_key.encode()))
-        if api_key
-        else None,
-        app_kwargs={"routes": [*Completions(bot, api_key).routes(), *routes(bot, visitors)]},
-        max_file_size=MAX_BYTES,
-        prevent_thread_lock=True,
-        state_session_capacity=2 * MAX_CHATS,  # Gradio copies the page for each of 10,000
-        run_history=False,
-        enable_monitoring=False,
-        ssr_mode=False,
-        share=False,
-        **launch_settings(),
-    )
+    host = host or ("0.0.0.0" if os.environ.get("SPACE_ID") else "127.0.0.1")
+    with _unproxied(host):
+        page.launch(
+            server_name=host,
+            server_port=port,
+            auth=(lambda _, given: secrets.compare_digest(given.encode(), api_key.encode()))
+            if api_key
+            else None,
+            app_kwargs={"routes": [*api_routes(bot, api_key), *routes(bot, visitors)]},
+            max_file_size=MAX_BYTES,
+            prevent_thread_lock=True,
+            state_session_capacity=2 * MAX_CHATS,  # Gradio copies the page for each of 10,000
+            run_history=False,
+            enable_monitoring=False,
+            ssr_mode=False,
+            share=False,
+            **launch_settings(),
+        )
 
     def sweep() -> None:
         while page.is_running:
             visitors.forget_idle()
-            delete_old_files(page)
+            # Gradio's own sweep stops for good if an upload arrives while it runs.
+            delete_old_files(uploads, LIFETIME)
+            for known in page.temp_file_sets:
+                known.difference_update([name for name in known.copy() if not Path(name).exists()])
             if GLIBC:
                 GLIBC.malloc_trim(0)
             time.sleep(SWEEP)

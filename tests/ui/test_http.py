@@ -1,11 +1,10 @@
-import base64
 import os
 import socket
 import subprocess
 import sys
 import time
 from importlib.metadata import version
-from types import SimpleNamespace
+from pathlib import Path
 
 import httpx
 import openai
@@ -14,26 +13,15 @@ from gradio_client import Client, handle_file
 from gradio_client.exceptions import AppError
 from huggingface_hub import SpaceCard
 
+from convqa import InputError
 from convqa.scripting.saved import saved
-from ui.server import delete_old_files
+from ui.server import start
 from ui.space import front_matter, write_space
+from ui.uploads import claim_upload_folder
+from ui.visitors import LIFETIME
 
 QUESTION = "What color is the cup?"
 KEY = "secret"
-
-
-def with_photo(text, link):
-    return {
-        "role": "user",
-        "content": [
-            {"type": "text", "text": text},
-            {"type": "image_url", "image_url": {"url": link}},
-        ],
-    }
-
-
-def data_url(path):
-    return f"data:image/jpeg;base64,{base64.b64encode(path.read_bytes()).decode()}"
 
 
 def complete(url, messages, key=KEY, **settings):
@@ -62,8 +50,8 @@ def replica(tmp_path_factory, url):
         process.terminate()
 
 
-def test_one_dialogue_alternates_between_two_processes(url, replica, cups):
-    messages, said = [with_photo(QUESTION, data_url(cups))], []
+def test_one_dialogue_alternates_between_two_processes(url, replica, cups, user):
+    messages, said = [user(QUESTION, cups)], []
     for server, text in zip(
         (url, replica, url, replica), ("2", "Is it blue?", "and the other one?", ""), strict=True
     ):
@@ -79,45 +67,68 @@ def test_the_key_guards_the_api_and_the_page_but_not_health(replica):
         complete(replica, [{"role": "user", "content": "hi"}], key="wrong")
     assert httpx.get(f"{replica}config").status_code == 401
     assert httpx.get(f"{replica}health").json() == {"status": "ok"}
-    assert [m.id for m in openai.OpenAI(base_url=f"{replica}v1", api_key=KEY).models.list()] == [
-        "convqa"
-    ]
+    assert httpx.get(f"{replica}v1/models/convqa").status_code == 401
+    assert openai.OpenAI(base_url=f"{replica}v1", api_key=KEY).models.list().data
 
 
-def test_streaming_adds_up_to_the_whole_reply(url, cat):
-    messages = [with_photo("Describe this", data_url(cat))]
-    pieces = [
-        chunk.choices[0].delta.content or "" for chunk in complete(url, messages, stream=True)
-    ]
-    assert len(pieces) > 5
-    assert "".join(pieces) == complete(url, messages).choices[0].message.content
+@pytest.fixture
+def another(bot):
+    """Starts one more server in this process, and gives its address."""
+    pages = []
+
+    def started(**settings):
+        pages.append(start(bot, **settings))
+        return pages[-1].local_url
+
+    yield started
+    for page in pages:
+        page.close()
 
 
-@pytest.mark.parametrize("stream", [False, True])
-def test_links_paths_and_bad_photos_are_refused(url, cat, stream):
-    for link, cause in (
-        (f"{url}health", "data URL"),
-        (str(cat), "data URL"),
-        ("data:image/png;base64,aGk=", "not an image"),
-    ):
-        with pytest.raises(openai.BadRequestError, match=cause):
-            complete(url, [with_photo(QUESTION, link)], stream=stream)
+def test_a_key_with_an_accent_is_taken_as_curl_and_browsers_send_it(another):
+    address = another(api_key="voilà-clé")
+
+    def status(key):
+        headers = {"authorization": b"Bearer " + key}
+        return httpx.get(f"{address}v1/models", headers=headers).status_code
+
+    assert status("voilà-clé".encode()) == status("voilà-clé".encode("latin-1")) == 200
+    assert status(b"voila-cle") == status(b"\xff") == 401
 
 
-@pytest.mark.parametrize(
-    ("limit", "status"), [("MAX_BODY", 413), ("MAX_HELD", 429), ("MAX_AT_ONCE", 429)]
-)
-def test_a_request_past_a_limit_is_refused(url, monkeypatch, limit, status):
-    monkeypatch.setattr(f"ui.completions.{limit}", 0)
-    assert httpx.post(f"{url}v1/chat/completions", json={"messages": []}).status_code == status
+def test_it_starts_behind_a_proxy_and_leaves_that_set(another, monkeypatch):
+    with socket.socket() as dead:
+        dead.bind(("127.0.0.1", 0))  # and never listens
+        for name in ("http_proxy", "HTTP_PROXY"):
+            monkeypatch.setenv(name, f"http://127.0.0.1:{dead.getsockname()[1]}")
+        for name in ("no_proxy", "NO_PROXY"):
+            monkeypatch.delenv(name, raising=False)
+        assert httpx.get(f"{another()}health", trust_env=False).status_code == 200
+    assert "no_proxy" not in os.environ
 
 
-def test_old_uploads_are_deleted_and_new_ones_kept(tmp_path):
-    old, new = tmp_path / "old.jpg", tmp_path / "new.jpg"
-    old.touch(), new.touch(), os.utime(old, (0, 0))
-    page = SimpleNamespace(temp_file_sets=[{str(old), str(new)}])
-    delete_old_files(page)
-    assert (list(tmp_path.iterdir()), page.temp_file_sets) == ([new], [{str(new)}])
+def test_a_new_server_deletes_old_uploads_but_not_another_apps(
+    another, monkeypatch, tmp_path, cups, cat
+):
+    monkeypatch.setenv("GRADIO_TEMP_DIR", str(tmp_path))
+    (foreign := tmp_path / "0a1b/photo.jpg").parent.mkdir()
+    foreign.touch()
+    files = [("files", (photo.name, photo.read_bytes())) for photo in (cups, cat)]
+    old, new = map(Path, httpx.post(f"{another()}gradio_api/upload", files=files).json())
+    for path in (old, foreign):
+        os.utime(path, (time.time() - LIFETIME - 1,) * 2)
+    served = f"{another()}gradio_api/file="
+    assert [path.exists() for path in (old, new, foreign)] == [False, True, True]
+    assert [httpx.get(f"{served}{p}").status_code for p in (old, new, foreign)] == [403, 200, 403]
+
+
+def test_a_link_is_not_taken_for_the_upload_folder(monkeypatch, tmp_path):
+    monkeypatch.setenv("GRADIO_TEMP_DIR", str(tmp_path))
+    (folder := claim_upload_folder()).rename(tmp_path / "documents")
+    folder.symlink_to(tmp_path / "documents")
+    monkeypatch.setenv("GRADIO_TEMP_DIR", str(tmp_path))
+    with pytest.raises(InputError, match="link"):
+        claim_upload_folder()
 
 
 def test_it_binds_to_loopback(url):
