@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -26,6 +27,7 @@ from playwright.sync_api import sync_playwright  # noqa: E402
 
 from convqa import Bot  # noqa: E402
 from ui import server  # noqa: E402
+from ui.admission import MAX_AT_ONCE  # noqa: E402
 from ui.examples import EXAMPLES  # noqa: E402
 
 QUESTION, CUPS = next(iter(EXAMPLES.items()))
@@ -120,6 +122,35 @@ def interfaces(bot, url):
         print(f"follow-up through the page: {statistics.median(times):.0f} ms")
 
 
+def history(number, turns):
+    """A /v1 request about a photo of its own, with a different question in every turn."""
+    link = "data:image/jpeg;base64," + base64.b64encode(photo(number)).decode()
+    colours = "red blue white orange yellow".split()
+    questions = [f"Is there a {colour} {thing}?" for colour in colours for thing in THINGS]
+    contents = [[{"type": "image_url", "image_url": {"url": link}}], *questions[-turns:]]
+    return {"messages": [{"role": "user", "content": content} for content in contents]}
+
+
+def shared(url):
+    """A long chat that no cache holds, and a newcomer beside many such."""
+    with httpx.Client(base_url=url) as http, ThreadPoolExecutor(MAX_AT_ONCE) as pool:
+
+        def timed(name, number, turns):
+            body, begin = history(number, turns), time.perf_counter()
+            status = http.post("v1/chat/completions", json=body, timeout=120).status_code
+            print(f"{name}: {status} in {time.perf_counter() - begin:.2f} s")
+
+        def impatient(number):
+            with suppress(httpx.TimeoutException):
+                http.post("v1/chat/completions", json=history(number, 50), timeout=1)
+
+        timed("turn 1 on /v1", 101, 1)
+        timed("turn 50, in no cache", 102, 50)
+        list(pool.map(impatient, range(200, 200 + MAX_AT_ONCE)))
+        time.sleep(0.1)
+        timed(f"turn 1, once {MAX_AT_ONCE} such were given up after a second", 103, 1)
+
+
 def many(url, count):
     """Four visitors at a time. One in ten is asked back."""
     with httpx.Client(base_url=url, timeout=60) as http:
@@ -149,4 +180,5 @@ if __name__ == "__main__":
     url = server.start(bot).local_url
     interfaces(bot, url)
     interleaved(bot, url)
+    shared(url)
     many(url, min(int(sys.argv[1]) if sys.argv[1:] else 2000, 2500))
