@@ -3,13 +3,17 @@
 A layer with calibrated input ranges (the photo encoders, which are bound by arithmetic) multiplies
 in int8 with fixed scales. Any other (the text models, which are bound by memory) is scaled as it
 runs, by groups of each token's channels. Neither scale depends on what else is in a batch.
+
+OpenVINO computes some of these products wrongly on some CPUs, and says nothing. So each kind is
+tried on a known result before its first use, and a layer takes the best kind that agrees.
 """
 
 import sys
 import threading
 import weakref
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from enum import Enum
 from functools import cache
 from itertools import accumulate, pairwise
 from math import gcd, prod
@@ -18,6 +22,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from convqa.runtime import probe
 from convqa.runtime.ops import (
     HEAD,
     Activation,
@@ -43,20 +48,71 @@ GROUP = 128  # channels that share a scale; one for a whole row nearly doubles t
 _WEIGHTS = weakref.WeakValueDictionary[int, Array]()
 
 
+class Product(Enum):
+    """The kinds of int8 product. Without VNNI, weights of 8 bits overflow and those of 7 do not."""
+
+    CONVOLUTION_8 = "fixed scales, one size, 8 bits"
+    CONVOLUTION_7 = "fixed scales, one size, 7 bits"
+    MATMUL_8 = "fixed scales, any size, 8 bits"
+    ANY_CONVOLUTION_7 = "fixed scales, any size, 7 bits"
+    GROUPED = "weights in groups, the input scaled as it runs"
+    UNPACKED = "weights in groups, the input left as it is"
+
+
+# The best first. OpenVINO's 1 x 1 convolution beats its product, by twice without VNNI. But it copies
+# the input and the result where their size can vary, which with VNNI costs more than it saves.
+ONE_SIZE = (Product.CONVOLUTION_8, Product.CONVOLUTION_7)
+ANY_SIZE = (Product.MATMUL_8, Product.ANY_CONVOLUTION_7)
+SEVEN_BITS = (Product.CONVOLUTION_7, Product.ANY_CONVOLUTION_7)
+IN_GROUPS = (Product.GROUPED, Product.UNPACKED)
+
+
+@cache
+def error_of(kind: Product) -> float:
+    """On this CPU, in a graph that is built and compiled as the models' are."""
+    known = probe.probe()
+    ranges = {} if kind in IN_GROUPS else known.ranges
+    backend = OpenVinoBackend(ranges, 1, lambda other: other is kind)
+    errors = []
+    try:
+        if kind not in ANY_SIZE:
+            run = backend.compile(probe.network, known, [(1, probe.TOKENS, probe.WIDTH)])
+            errors.append(known.error(run))
+        if kind not in ONE_SIZE:
+            run = backend.compile(probe.network, known, [(-1, -1, probe.WIDTH)])
+            # Few tokens get other kernels than a batch. A picture is at least two, and must be:
+            # on x86 a convolution of any size is wrong for a single one.
+            fewest = 1 if kind in IN_GROUPS else 2
+            errors += [known.error(run, 1, fewest), known.error(run, 2, probe.TOKENS // 2)]
+    except RuntimeError:  # OpenVINO has no kernel for it here
+        return np.inf
+    return float(np.max(errors))
+
+
+def is_usable(kind: Product) -> bool:
+    if kind is Product.GROUPED and not is_usable(Product.MATMUL_8):
+        return False  # scaling the input gains only where 8-bit products work
+    return error_of(kind) < probe.TOLERANCE
+
+
+Usable = Callable[[Product], bool]
+
+
 class OpenVinoBackend:
-    def __init__(self, ranges: Ranges, threads: int) -> None:
+    def __init__(self, ranges: Ranges, threads: int, usable: Usable = is_usable) -> None:
         self._ranges = ranges
         self._threads = threads
+        self._usable = usable
 
     def compile(self, network: Network, weights: Weights, inputs: Sequence[Shape]) -> Compiled:
-        ops = GraphOps(weights, self._ranges)
+        ops = GraphOps(weights, self._ranges, self._usable)
         nodes = [op.parameter(list(s), np.int64 if len(s) == 1 else np.float32) for s in inputs]
         model = ov.Model([op.result(each) for each in network(ops, *nodes)], nodes)
         settings = {
             "INFERENCE_PRECISION_HINT": "bf16" if ops.calibrated and HAS_BF16 else "f32",
             "INFERENCE_NUM_THREADS": self._threads,
             "ENABLE_CPU_PINNING": False,
-            "DYNAMIC_QUANTIZATION_GROUP_SIZE": ops.group if has_vnni() else 0,
+            "DYNAMIC_QUANTIZATION_GROUP_SIZE": ops.group if self._usable(Product.GROUPED) else 0,
         }
         request = _core().compile_model(model, "CPU", settings).create_infer_request()
         fixed = {
@@ -123,19 +179,6 @@ def _stored(whole: torch.Tensor, steps: torch.Tensor) -> Value:
     return op.convert(op.constant(shared, shared_memory=True), np.float32) * _constant(steps)
 
 
-@cache
-def has_vnni() -> bool:
-    """Found by trying: without it, int8 products overflow unless the weights keep to 7 bits."""
-    x = op.parameter([1, HEAD, HEAD], np.float32)
-    weights = _stored(torch.full((HEAD, HEAD), 127), torch.ones(HEAD, 1))
-    product = op.matmul(_bytes(x), weights, False, True)
-    model = _core().compile_model(
-        ov.Model([product], [x]), "CPU", {"INFERENCE_PRECISION_HINT": "f32"}
-    )
-    result = model(np.full((1, HEAD, HEAD), 255, np.float32))[0]
-    return bool(np.allclose(result, 255 * 127 * HEAD, rtol=1e-2))
-
-
 def _rounded(matrix: torch.Tensor, limit: int) -> tuple[torch.Tensor, torch.Tensor]:
     """Whole numbers up to `limit`, and each row's step."""
     steps = torch.maximum(matrix.amax(-1, True), -matrix.amin(-1, True)).clamp(min=1e-8) / limit
@@ -143,8 +186,9 @@ def _rounded(matrix: torch.Tensor, limit: int) -> tuple[torch.Tensor, torch.Tens
 
 
 class GraphOps:
-    def __init__(self, weights: Weights, ranges: Ranges) -> None:
+    def __init__(self, weights: Weights, ranges: Ranges, usable: Usable) -> None:
         self._weights = weights
+        self._usable = usable
         self._ranges = ranges
         self._images: dict[Value, Value] = {}  # (B, N, D) -> the same as (B, D, 1, N)
         self.calibrated = False
@@ -152,18 +196,25 @@ class GraphOps:
 
     def linear(self, x: Value, *names: str) -> Value:
         matrix, bias = self._weights.linear(names)
-        if names[0] in self._ranges:
+        seen = self._ranges.get(names[0])
+        kinds: Sequence[Product]
+        if seen is not None:
             self.calibrated = True
-            return self._calibrated_linear(x, matrix, bias, self._ranges[names[0]].float())
-        if self.calibrated and not has_vnni():  # over so many tokens, unpacking would cost more
+            kinds = ANY_SIZE if x.get_output_partial_shape(0).is_dynamic else ONE_SIZE
+        else:  # over a photo's many tokens, unpacking would cost more than fp32
+            kinds = [Product.GROUPED] if self.calibrated else IN_GROUPS
+        kind = next(filter(self._usable, kinds), None)
+        if kind is None:
             return op.matmul(x, _constant(matrix), False, True) + _constant(bias)
+        if seen is not None:
+            return self._calibrated_linear(x, matrix, bias, seen.float(), kind)
         self.group = gcd(self.group, matrix.shape[1])
         whole, steps = _rounded(matrix.unflatten(1, (-1, self.group)), 127)
         unpacked = op.reshape(_stored(whole, steps), list(matrix.shape), False)
         return op.matmul(x, unpacked, False, True) + _constant(bias)
 
     def _calibrated_linear(
-        self, x: Value, matrix: torch.Tensor, bias: torch.Tensor, seen: torch.Tensor
+        self, x: Value, matrix: torch.Tensor, bias: torch.Tensor, seen: torch.Tensor, kind: Product
     ) -> Value:
         """Centre and even out the input's channels, then multiply in int8."""
         low, mean, high = seen
@@ -171,7 +222,7 @@ class GraphOps:
         scale = reach**SMOOTHING / matrix.abs().amax(0).clamp(min=1e-4) ** (1 - SMOOTHING)
         step = scale * (reach / scale).max() / 127.5
         zero = centre - 127.5 * step
-        whole, steps = _rounded(matrix * step, 127 if has_vnni() else 63)
+        whole, steps = _rounded(matrix * step, 63 if kind in SEVEN_BITS else 127)
         # The bias undoes the centring, and cancels the weights' rounding error at the mean input.
         bias = bias + matrix @ mean - whole @ ((mean - zero) / step) * steps[:, 0]
 
@@ -180,9 +231,7 @@ class GraphOps:
                 x * _constant(1 / step.view(shape)) + _constant(-(zero / step).view(shape))
             )
 
-        # OpenVINO's 1 x 1 convolution beats its product, by twice without VNNI. But it copies the
-        # input and the result where their size can vary, which with VNNI costs more than it saves.
-        if x.get_output_partial_shape(0).is_dynamic and has_vnni():
+        if kind is Product.MATMUL_8:
             return op.matmul(in_steps(x, -1), _stored(whole, steps), False, True) + _constant(bias)
         if x in self._images:
             image = in_steps(self._images[x], 1, -1, 1, 1)
