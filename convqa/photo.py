@@ -3,15 +3,18 @@
 import hashlib
 import io
 import os
+import re
+import threading
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from math import ceil, floor
 from pathlib import Path
 
-import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
+from convqa.colour import srgb
 from convqa.errors import InputError
 from convqa.geometry import Box
 
@@ -23,6 +26,21 @@ WORKING_SIDE = 768  # the shorter side that is kept: no model looks at more
 WORKING_LENGTH = 4096  # the longer side that is kept of a panorama
 # Named, because some of Pillow's other readers start outside programs.
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "AVIF", "HEIF", "BMP", "TIFF")
+LARGE = (
+    26_000_000  # pixels held while decoding, at 4 bytes each: a camera's 24 megapixels are under
+)
+JPEG_END = b"\xff\xd9"
+# A JPEG's scan: its components, its first and last coefficient, and the bits that it leaves out.
+JPEG_SCAN = re.compile(rb"\xff\xda\0(\x08\x01..|\x0a\x02.{4}|\x0c\x03.{6}|\x0e\x04.{8})(...)", re.S)
+
+# Large photos take turns, which bounds the memory. The others have a queue of their own.
+_LARGE_DECODERS, _SMALL_DECODERS = threading.Semaphore(1), threading.Semaphore(4)
+# glibc gives blocks of over 32 MB back to the system. Pillow's usual 16 stay with each thread.
+Image.core.set_block_size(64 * 2**20)  # type: ignore[attr-defined]
+
+# Pillow warns from 89 megapixels, and has one limit for the whole process. A program's own stands.
+if Image.MAX_IMAGE_PIXELS == 2**30 // 12:
+    Image.MAX_IMAGE_PIXELS = MAX_PIXELS
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,24 +66,26 @@ def open_photo(source: PhotoSource) -> Photo:
         if isinstance(source, Image.Image):
             _check_pixels(source)
             return _upright(source, source.size)
-        with Image.open(_stream(source), formats=FORMATS) as image:
-            _check_pixels(image)
-            size = image.size
-            image.draft("RGB", _working_size(size))  # a JPEG decodes straight to a smaller size
-            return _upright(image, size)
+        content = _content(source)
+        try:
+            return _decoded(content)
+        except OSError:
+            if whole := _without_end_marker(content):
+                return whole
+            raise
     except InputError:
         raise
     except UnidentifiedImageError as error:
         raise InputError(
             f"This file is not an image that I can read ({', '.join(FORMATS)}), or it is cut off."
         ) from error
-    except Image.DecompressionBombError as error:
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
         raise InputError(_too_many_pixels()) from error
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
         raise InputError(f"The photo is damaged or cut off: {error}") from error
 
 
-def _stream(source: str | os.PathLike[str] | bytes) -> io.BytesIO:
+def _content(source: str | os.PathLike[str] | bytes) -> bytes:
     if not isinstance(source, bytes):
         try:
             with Path(source).expanduser().open("rb") as file:
@@ -76,7 +96,49 @@ def _stream(source: str | os.PathLike[str] | bytes) -> io.BytesIO:
         raise InputError("The photo file is empty.")
     if len(source) > MAX_BYTES:
         raise InputError(f"The photo is larger than the limit of {MAX_BYTES // 10**6} MB.")
-    return io.BytesIO(source)
+    return source
+
+
+def _decoded(content: bytes) -> Photo:
+    image = Image.open(io.BytesIO(content), formats=FORMATS)
+    _check_pixels(image)
+    size = image.size
+    image.draft("RGB", _working_size(size))  # a JPEG decodes straight to a smaller size
+    width, height = size if image.info.get("progressive") else image.size  # but this is held whole
+    with _LARGE_DECODERS if width * height > LARGE else _SMALL_DECODERS, closing(image):
+        return _upright(image, size)
+
+
+def _without_end_marker(content: bytes) -> Photo | None:
+    """The photo, if this is a JPEG that lacks nothing else.
+
+    libjpeg makes up whatever is missing before an end marker. So two different fillers are put
+    after the data, and the picture is whole if neither shows in it.
+    """
+    if not content.startswith(b"\xff\xd8"):
+        return None
+    with suppress(OSError):
+        progressive = Image.open(io.BytesIO(content), formats=["JPEG"]).info.get("progressive")
+        if progressive and not _has_every_scan(content):
+            return None
+        data, end = content.removesuffix(JPEG_END[:1]), JPEG_END if progressive else b""
+        one, other = (_decoded(data + filler * 32 + end) for filler in (b"\0", b"\xaa"))
+        if one.key == other.key:
+            return one
+    return None
+
+
+def _has_every_scan(content: bytes) -> bool:
+    """Whether a progressive JPEG has begun on the last bit of all 64 coefficients of each colour."""
+    finished: dict[int, set[int]] = {}
+    for scan in JPEG_SCAN.finditer(content):
+        first, last, bits = scan[2]
+        if first == 0 < last:  # not progressive: the thumbnail's
+            continue
+        for component in scan[1][2::2]:
+            done = finished.setdefault(component, set())
+            done.update(() if bits & 0x0F else range(first, last + 1))
+    return all(len(done) == 64 for done in finished.values())
 
 
 def _too_many_pixels() -> str:
@@ -100,19 +162,16 @@ def _upright(image: Image.Image, size: tuple[int, int]) -> Photo:
     image.load()  # TIFF and HEIF turn themselves upright here, and drop the tag
     if image.format == "TIFF":
         size = image.size
-    orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
-    small = _rgb(image).resize(_working_size(size), Image.Resampling.BICUBIC, reducing_gap=2)
-    small.info = {}
+    orientation = _orientation(image)
+    small = srgb(image, _working_size(size))
     small.getexif()[ExifTags.Base.Orientation] = orientation
     ImageOps.exif_transpose(small, in_place=True)
     return Photo(small, (size[1], size[0]) if orientation in (5, 6, 7, 8) else size)
 
 
-def _rgb(image: Image.Image) -> Image.Image:
-    if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip to white
-        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-    if image.has_transparency_data:
-        clear = image.convert("RGBA")
-        image = Image.new("RGB", image.size, "white")
-        image.paste(clear, mask=clear)
-    return image if image.mode == "RGB" else image.convert("RGB")
+def _orientation(image: Image.Image) -> int:
+    """Upright, if the EXIF cannot be read: the picture does not depend on it."""
+    try:
+        return int(image.getexif().get(ExifTags.Base.Orientation, 1))
+    except Exception:  # Pillow's parser raises many kinds
+        return 1

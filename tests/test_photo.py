@@ -1,4 +1,9 @@
 import io
+import subprocess
+import sys
+import threading
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -113,6 +118,7 @@ def test_bad_files_name_the_cause(source, cause):
         open_photo(source)
 
 
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("side", [12000, 20000])
 def test_too_many_pixels_are_refused_before_decoding(side):
     header = encoded(Image.new("1", (side, side)), "PNG")[:200]
@@ -124,3 +130,77 @@ def test_too_many_bytes_are_refused(monkeypatch, cat):
     monkeypatch.setattr(photo, "MAX_BYTES", 1000)
     with pytest.raises(InputError, match="limit"):
         open_photo(cat)
+
+
+@pytest.mark.parametrize("kind", ["PNG", "WEBP", "JPEG"])
+@pytest.mark.parametrize(
+    "exif", [b"not TIFF data", b"II*\0", b"II*\0\xff\xff\xff\x7f", b"II*\0\x08\0\0\0\x09\0\x12\x01"]
+)
+@pytest.mark.filterwarnings("ignore:.*EXIF")
+def test_bad_exif_is_passed_over(clean, kind, exif):
+    content = encoded(clean, kind, exif=b"Exif\0\0" + exif)
+    assert open_photo(content).key == open_photo(encoded(clean, kind)).key
+
+
+JPEGS = [{}, {"progressive": True}, {"restart_marker_blocks": 2}, {"optimize": True}]
+
+
+@pytest.mark.parametrize("settings", JPEGS, ids=str)
+@pytest.mark.parametrize("mode", ["RGB", "L", "CMYK"])
+def test_a_jpeg_needs_no_end_marker(clean, mode, settings):
+    for turn in range(6):
+        content = encoded(clean.rotate(turn).resize((96, 64)).convert(mode), "JPEG", **settings)
+        assert {open_photo(content[:end]).key for end in (-2, -1)} == {open_photo(content).key}
+
+
+@pytest.mark.parametrize("settings", JPEGS, ids=str)
+def test_a_jpeg_that_lacks_more_is_refused_wherever_it_is_cut(clean, settings):
+    content = encoded(clean.resize((48, 32)), "JPEG", **settings)
+    for end in range(1, len(content) - 4):
+        with pytest.raises(InputError, match="cut off"):
+            open_photo(content[:end])
+
+
+def test_a_photo_within_the_limit_gives_no_warning():
+    header = encoded(Image.new("1", (13000, 10000)), "PNG")[:200]
+    with warnings.catch_warnings(action="error"), pytest.raises(InputError, match="cut off"):
+        open_photo(header)
+
+
+def test_large_photos_take_turns_and_a_small_one_passes_them(monkeypatch, clean):
+    monkeypatch.setattr(photo, "LARGE", 10_000)
+    large, small = encoded(clean, "PNG"), encoded(clean.resize((64, 64)), "PNG")
+    decoding, go_on, upright = threading.Semaphore(0), threading.Event(), photo._upright
+
+    def held(image, size):
+        if size == clean.size:
+            decoding.release()
+            go_on.wait(60)
+        return upright(image, size)
+
+    monkeypatch.setattr(photo, "_upright", held)
+    with ThreadPoolExecutor(7) as pool:
+        waiting = [pool.submit(open_photo, large) for _ in range(6)]
+        try:
+            assert decoding.acquire(timeout=30)
+            assert pool.submit(open_photo, small).result(30).size == (64, 64)
+            assert not decoding.acquire(timeout=0.2)
+        finally:
+            go_on.set()
+    assert {each.result().size for each in waiting} == {clean.size}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads the peak from /proc")
+def test_six_large_photos_at_once_take_less_memory_than_three(tmp_path):
+    path, size = tmp_path / "large.png", (9000, 6000)
+    Image.new("RGBA", size, "red").save(path, compress_level=1)
+    code = f"""
+from concurrent.futures import ThreadPoolExecutor
+from convqa.photo import open_photo
+def peak():
+    return int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) * 1024
+before = peak()
+list(ThreadPoolExecutor(6).map(open_photo, [{str(path)!r}] * 6))
+print(peak() - before)
+"""
+    assert int(subprocess.check_output([sys.executable, "-c", code])) < 3 * 4 * size[0] * size[1]
