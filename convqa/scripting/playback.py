@@ -1,77 +1,66 @@
 """Playing a dialogue script."""
 
-import io
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
+from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
-from ruamel.yaml import YAML
-
-from convqa import photo as photos
-from convqa.errors import InputError
+from convqa.errors import InputError, ModelError
 from convqa.geometry import Box
+from convqa.photo import Photo, open_photo
 from convqa.reply import Explanation, Reply
-from convqa.scripting.saved import open_saved
-from convqa.scripting.script import (
-    ACTIONS,
-    MAX_BYTES,
-    Script,
-    Turn,
-    expectation,
-    read_script,
-    script_text,
-)
+from convqa.scripting.files import files_in
+from convqa.scripting.saved import is_saved_chat, open_saved
+from convqa.scripting.script import SUFFIXES, Script, Turn, read_script, script_content
 
 if TYPE_CHECKING:
     from convqa.bot import Bot
     from convqa.chat import Chat
 
-SUFFIXES = (".yaml", ".yml", ".zip")
+
+@dataclass(frozen=True, repr=False)
+class Played:
+    """One turn of a script, and what came of it."""
+
+    number: int  # from 1
+    turn: Turn
+    result: Reply | Explanation | InputError | ModelError
+    seconds: float
+
+    @property
+    def title(self) -> str:
+        action = ", ".join(f"{name} {value!r}" for name, value in self.turn.action.items())
+        return f"turn {self.number}: {action}"
+
+    @property
+    def problems(self) -> list[str]:
+        if isinstance(self.result, Exception):
+            return [str(self.result)]
+        return self.turn.mismatches(self.result)
+
+    def __repr__(self) -> str:
+        said = [] if isinstance(self.result, Exception) else [f"the bot said: {self.result.text!r}"]
+        return "\n  ".join([self.title, *self.problems, *said])
 
 
 def scripts_in(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    found = sorted(each for each in path.rglob("*") if each.suffix.lower() in SUFFIXES)
+    found = [e for e in files_in(path) if e.suffix.lower() in SUFFIXES or is_saved_chat(e)]
     if not found:
         raise InputError(f"There are no dialogue scripts in {path}.")
     return found
 
 
-def open_script(path: Path) -> tuple[Script, photos.Photo]:
-    if path.suffix.lower() == ".zip":
+def open_script(path: Path) -> tuple[Script, Photo]:
+    if is_saved_chat(path):
         return open_saved(path)
+    script = read_script(script_content(path), str(path))
     try:
-        with path.open("rb") as file:
-            script = read_script(file.read(MAX_BYTES + 1), str(path))
-    except OSError as error:
-        raise InputError(f"Cannot open the script {path}: {error.strerror}.") from error
-    photo = Path(script.photo.strip().replace("\\", "/")).expanduser()
-    return script, photos.open_photo(path.parent / photo)
-
-
-def play(chat: "Chat", script: Script) -> Iterator[tuple[Turn, Reply | Explanation]]:
-    for turn in script.turns:
-        chat.threshold = chat.threshold if turn.threshold is None else turn.threshold
-        chat.asks = chat.asks if turn.asks is None else turn.asks
-        if turn.explain:
-            yield turn, chat.explain()
-        else:
-            *_, reply = act(chat, turn.model_dump(exclude_none=True))
-            yield turn, reply
-
-
-def resume(chat: "Chat", script: Script) -> Iterator[None]:
-    """Play a saved chat. It pauses after each turn, so that it can be stopped or interleaved.
-
-    Another release or CPU can offer the candidates in another order, so where a yes or no now
-    picks a different thing, the one that was chosen is pointed at.
-    """
-    for turn, result in play(chat, script):
-        box = result.box if isinstance(result, Reply) and result.kind == "answer" else None
-        if (chosen := turn.chosen) and not (box and Box(*box).contains(*chosen.centre)):
-            chat.point(*chosen.centre)
-        yield
+        return script, open_photo(path.parent / Path(script.photo).expanduser())
+    except (InputError, RuntimeError) as error:  # the second is `~nobody`
+        raise InputError(f"{path}: {error}") from error
 
 
 def act(chat: "Chat", action: dict[str, Any], preview: bool = False) -> Iterator[Reply]:
@@ -86,27 +75,42 @@ def act(chat: "Chat", action: dict[str, Any], preview: bool = False) -> Iterator
         yield chat.correct(**action["correct"])
 
 
-def check(bot: "Bot", path: Path) -> str:
-    """The first failing turn with what was expected and what came, or "" if all pass."""
-    script, photo = open_script(path)
-    for number, (turn, result) in enumerate(play(bot.chat(photo), script), 1):
-        if wrong := turn.mismatches(result):
-            action = turn.model_dump(include=set(ACTIONS), exclude_none=True)
-            lines = [f"turn {number}: {action}", *wrong, f"the bot said: {result.text!r}"]
-            return "\n".join(f"  {line}" for line in lines)
-    return ""
+def resume(chat: "Chat", script: Script) -> Iterator[None]:
+    """Play a saved chat. It pauses after each turn, so that it can be stopped or interleaved.
+
+    Another release or CPU can offer the candidates in another order, so where a yes or no now
+    picks a different thing, the one that was chosen is pointed at.
+    """
+    for turn in script.turns:
+        result = _take(chat, turn)
+        box = result.box if isinstance(result, Reply) and result.kind == "answer" else None
+        if (chosen := turn.chosen) and not (box and Box(*box).contains(*chosen.centre)):
+            chat.point(*chosen.centre)
+        yield
 
 
-def record(bot: "Bot", path: Path) -> None:
-    """Write each result into the script as its turn's expectation. Comments and layout stay."""
+def play(bot: "Bot", path: Path) -> list[Played]:
+    """Every turn. One that raises leaves the chat as it was, so the next ones still count."""
     script, photo = open_script(path)
-    results = [result for _, result in play(bot.chat(photo), script)]
-    yaml, text = YAML(), io.BytesIO()
-    yaml.preserve_quotes = True
-    yaml.indent(sequence=4, offset=2)
-    document = yaml.load(script_text(path.read_bytes()))
-    turns = next(value for key, value in document.items() if key.lower() == "turns")
-    for turn, result in zip(turns, results, strict=True):
-        turn[next((key for key in turn if key.lower() == "expect"), "expect")] = expectation(result)
-    yaml.dump(document, text)
-    path.write_bytes(text.getvalue())
+    chat, played = bot.chat(photo), []
+    for number, turn in enumerate(script.turns, 1):
+        start = perf_counter()
+        try:
+            played.append(Played(number, turn, _take(chat, turn), perf_counter() - start))
+        except (InputError, ModelError) as error:
+            played.append(Played(number, turn, error, perf_counter() - start))
+    return played
+
+
+def check(bot: "Bot", path: Path) -> list[Played]:
+    """The turns that fail."""
+    return [each for each in play(bot, path) if each.problems]
+
+
+def _take(chat: "Chat", turn: Turn) -> Reply | Explanation:
+    chat.threshold = chat.threshold if turn.threshold is None else turn.threshold
+    chat.asks = chat.asks if turn.asks is None else turn.asks
+    if turn.explain:
+        return chat.explain()
+    *_, reply = act(chat, turn.action)
+    return reply

@@ -1,15 +1,15 @@
-"""Dialogue scripts: their format, and how a reply is checked against what a turn expects."""
+"""Dialogue scripts: their format, and reading one."""
 
+import io
 import json
 import re
-import unicodedata
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BaseModel,
     BeforeValidator,
     Field,
-    TypeAdapter,
     ValidationError,
     field_validator,
     model_validator,
@@ -20,29 +20,20 @@ from ruamel.yaml.error import YAMLError
 from convqa.errors import InputError
 from convqa.geometry import Box
 from convqa.reply import Explanation, Reply
+from convqa.scripting.expectations import Expectation, lower_keys
+from convqa.scripting.files import failing_to
 
 MAX_BYTES = 1_000_000
-# Rounding differs a little between CPUs, and a script should pass on all of them.
-NUMBER_TOLERANCE = 0.05
-BOX_IOU = 0.7
-NULLS = ("", "~", "null")
+MAX_TURNS = 500  # a chat's own limit, which cannot be imported without the models' libraries
+SUFFIXES = (".yaml", ".yml")
 ACTIONS = ("say", "answer", "point", "explain", "correct")
-
-
-def _lower_keys(value: Any) -> Any:
-    if not isinstance(value, dict):
-        return value
-    lowered = {str(key).strip().lower(): item for key, item in value.items()}
-    if len(lowered) < len(value):
-        raise ValueError(f"a key is given twice among {', '.join(map(str, value))}")
-    return lowered
 
 
 class _Strict(BaseModel, extra="forbid"):
     @model_validator(mode="before")
     @classmethod
     def _any_case(cls, value: Any) -> Any:
-        return _lower_keys(value)
+        return lower_keys(value)
 
 
 class Edit(_Strict):
@@ -59,39 +50,41 @@ class Turn(_Strict):
     correct: Edit | None = None
     threshold: float | None = Field(None, ge=0, le=1)  # from this turn on
     asks: bool | None = None  # likewise
-    expect: Annotated[dict[str, Any], BeforeValidator(lambda value: _lower_keys(value or {}))] = {}
+    expect: Annotated[dict[str, Any], BeforeValidator(lambda value: lower_keys(value or {}))] = {}
 
     @model_validator(mode="after")
     def _is_playable(self) -> Self:
         if sum(getattr(self, action) is not None for action in ACTIONS) != 1:
             raise ValueError(f"a turn needs exactly one of {', '.join(ACTIONS)}")
-        kind = Explanation if self.explain else Reply
-        for name, expected in self.expect.items():
-            if name not in kind.model_fields:
-                raise ValueError(
-                    f"cannot expect '{name}'; the fields are {', '.join(kind.model_fields)}"
-                )
-            _options(kind, name, expected)
+        self._expectations()
         return self
+
+    @property
+    def action(self) -> dict[str, Any]:
+        return self.model_dump(include={*ACTIONS, "choices"}, exclude_none=True)
 
     @property
     def chosen(self) -> Box | None:
         """The region that what is said in this turn is expected to settle on."""
-        kinds, boxes = (
-            _options(Reply, name, self.expect.get(name, [])) for name in ("kind", "box")
-        )
-        is_settled = self.say is not None and kinds == ["answer"] and len(boxes) == 1
+        allowed = {each.name: each.allowed for each in self._expectations()}
+        boxes = allowed.get("box") or []
+        is_settled = self.say is not None and allowed.get("kind") == ["answer"] and len(boxes) == 1
         return Box(*boxes[0]) if is_settled and boxes[0] else None
+
+    def unmet(self, result: Reply | Explanation) -> list[str]:
+        """The fields of `result` that are not as expected."""
+        expected = self._expectations()
+        return [each.name for each in expected if not each.is_met(getattr(result, each.name))]
 
     def mismatches(self, result: Reply | Explanation) -> list[str]:
         return [
-            f"{name}: expected {expected!r}, got {getattr(result, name)!r}"
-            for name, expected in self.expect.items()
-            if not any(
-                _matches(name, option, getattr(result, name))
-                for option in _options(type(result), name, expected)
-            )
+            f"{name}: expected {self.expect[name]!r}, got {getattr(result, name)!r}"
+            for name in self.unmet(result)
         ]
+
+    def _expectations(self) -> list[Expectation]:
+        kind = Explanation if self.explain else Reply
+        return [Expectation.read(kind, name, written) for name, written in self.expect.items()]
 
 
 class Script(_Strict):
@@ -106,54 +99,28 @@ class Script(_Strict):
             raise ValueError(f"this convqa reads format 1, not {number}")
         return number
 
+    @field_validator("photo")
+    @classmethod
+    def _on_any_system(cls, path: str) -> str:
+        return path.strip().replace("\\", "/")
 
-def _folded(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).strip().rstrip(".").lower()
-
-
-def _options(kind: type[BaseModel], name: str, expected: Any) -> list[Any]:
-    """The values allowed, in the field's own type. A list that is no such value means any of it."""
-    annotation: Any = kind.model_fields[name].annotation
-    adapter: TypeAdapter[Any] = TypeAdapter(annotation)
-
-    def typed(value: Any) -> Any:
-        if isinstance(value, str):
-            value = None if _folded(value) in NULLS else _folded(value)
-        return adapter.validate_python(value)
-
-    for values in ([expected], expected if isinstance(expected, list) else [[expected]]):
-        try:
-            return [typed(value) for value in values]
-        except ValidationError:
-            continue
-    raise ValueError(f"{expected!r} is not a possible value of '{name}'")
+    @field_validator("turns")
+    @classmethod
+    def _fit_in_a_chat(cls, turns: list[Turn]) -> list[Turn]:
+        if (count := sum(not turn.explain for turn in turns)) > MAX_TURNS:
+            raise ValueError(f"{count} turns are past a chat's limit of {MAX_TURNS}")
+        return turns
 
 
-def _matches(name: str, expected: Any, actual: Any) -> bool:
-    if expected is None or actual is None:
-        return expected is actual
-    if name in ("box", "view"):
-        return Box(*expected).iou(Box(*actual)) >= BOX_IOU
-    if name in ("text", "caption"):
-        return expected in _folded(actual)
-    if name == "words":
-        return set(expected) <= set(actual)
-    if isinstance(actual, float):
-        return bool(abs(expected - actual) <= NUMBER_TOLERANCE)
-    return bool(expected == (_folded(actual) if isinstance(actual, str) else actual))
-
-
-def expectation(result: Reply | Explanation) -> dict[str, Any]:
-    """What is worth checking again: the kind of reply and its state, not its wording."""
-    fields = {"kind", "asks", "answer", "box", "phrase", "reliable"}
-    if isinstance(result, Reply) and result.source == "smolvlm":
-        fields = {"kind", "source"}
-    return result.model_dump(mode="json", include=fields, exclude_none=True)
+def script_content(path: Path) -> bytes:
+    with failing_to(f"open the script {path}"), path.open("rb") as file:
+        return file.read(MAX_BYTES + 1)
 
 
 def script_text(content: bytes) -> str:
     """Without what pasting brings: a Markdown fence, and tabs or no-break spaces as layout."""
-    text = re.sub(r"(?m)^```\w*\s*?$", "", content.decode(json.detect_encoding(content)))
+    text = io.TextIOWrapper(io.BytesIO(content), json.detect_encoding(content)).read()
+    text = re.sub(r"(?m)^```\w*\s*?$", "", text)
     return re.sub(
         r"(?m)^[-\t \xa0]+|:\xa0", lambda m: m[0].replace("\xa0", " ").expandtabs(2), text
     )
@@ -174,7 +141,7 @@ def read_script(content: bytes, name: str) -> Script:
     except ValidationError as error:
         problems = (
             ", ".join(f"#{p + 1}" if isinstance(p, int) else p for p in each["loc"])
-            + f": {each['msg']}"
+            + f": {each['msg'].removeprefix('Value error, ')}"
             for each in error.errors()
         )
         raise InputError(f"{name}: " + "; ".join(problems).lstrip(": ")) from error
