@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import convqa
-from convqa.cli.options import Threshold, Weights
+from convqa.cli.options import Device, Threshold, Weights
 
 app = typer.Typer()
 
@@ -19,19 +19,20 @@ def serve(
     api_key: Annotated[str | None, typer.Option(envvar="CONVQA_API_KEY")] = None,
     threshold: Threshold = None,
     checkpoint: Weights = None,
+    device: Device = "cpu",
 ) -> None:
     """Start the page and the HTTP API."""
-    bot = convqa.Bot.load(threshold, checkpoint=checkpoint)
+    bot = convqa.Bot.load(threshold, checkpoint=checkpoint, device=device)
     importlib.import_module("ui.server").serve(bot, host, port, api_key)
 
 
 @app.command()
 def download() -> None:
     """Fetch every pretrained model now, so that convqa works offline."""
-    from convqa.models.hub import MODELS
+    from convqa.models import hub
 
-    for model in MODELS:
-        print(model.repo, model.folder())
+    for repo, folder in hub.download():
+        print(repo, folder, flush=True)
 
 
 @app.command()

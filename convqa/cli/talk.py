@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import convqa
-from convqa.cli.options import JustAnswer, Threshold, Weights
+from convqa.cli.options import Device, JustAnswer, Threshold, Weights
 from convqa.photo import open_photo
 
 app = typer.Typer()
@@ -20,10 +20,12 @@ def ask(
     just_answer: JustAnswer = False,
     threshold: Threshold = None,
     checkpoint: Weights = None,
+    device: Device = "cpu",
 ) -> None:
     """Say each message in turn, and print the replies."""
     opened = open_photo(photo)
-    talk = convqa.Bot.load(threshold, checkpoint=checkpoint).chat(opened, asks=not just_answer)
+    bot = convqa.Bot.load(threshold, checkpoint=checkpoint, device=device)
+    talk = bot.chat(opened, asks=not just_answer)
     for question in questions:
         reply = talk.say(question)
         print(reply.model_dump_json() if as_json else reply.text)
@@ -35,9 +37,11 @@ def chat(
     just_answer: JustAnswer = False,
     threshold: Threshold = None,
     checkpoint: Weights = None,
+    device: Device = "cpu",
 ) -> None:
     """Talk about a photo in the terminal."""
     from convqa.cli.terminal import converse
 
     opened = open_photo(photo)
-    converse(convqa.Bot.load(threshold, checkpoint=checkpoint).chat(opened, asks=not just_answer))
+    bot = convqa.Bot.load(threshold, checkpoint=checkpoint, device=device)
+    converse(bot.chat(opened, asks=not just_answer))
