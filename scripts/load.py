@@ -98,10 +98,12 @@ def interfaces(bot, url):
 
         median("/v1/chat/completions", complete, "black")
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        page.route(lambda address: not address.startswith(url), lambda route: route.abort())
+        flags = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+        page = browser.new_page()
         page.goto(url)
-        page.locator("#upload input[type=file]").set_input_files(CUPS)
+        page.get_by_text("Choose a photo").wait_for()
+        page.locator("#photo-file").set_input_files(CUPS)
         page.get_by_text("Got the photo").wait_for()
         times = []
         for thing in THINGS:
@@ -111,9 +113,10 @@ def interfaces(bot, url):
                 """thing => ({done: new Promise(done => {
                   let begin;
                   addEventListener('keydown', () => begin = performance.now(), {once: true});
-                  new MutationObserver(() => document.querySelector('#weights').textContent
-                    .includes(thing) && done(performance.now() - begin)
-                  ).observe(document.body, {childList: true, subtree: true, characterData: true});
+                  const painted = () => setTimeout(() => done(performance.now() - begin));
+                  const log = document.querySelector('#log');
+                  new MutationObserver(() => log.lastChild.textContent.includes(thing)
+                    && requestAnimationFrame(painted)).observe(log, {childList: true});
                 })})""",
                 thing,
             )

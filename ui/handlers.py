@@ -1,255 +1,183 @@
-"""What the page does on each event. The conversation shown is always drawn from the real chat."""
+"""The page's requests. Most answer in lines of JSON: any progress, then the result or an error."""
 
-from collections.abc import Iterator
+import json
+import logging
+import re
+import secrets
+from collections.abc import AsyncIterator, Awaitable, Callable, Generator
+from contextlib import AsyncExitStack, closing, suppress
 from dataclasses import dataclass
-from html import escape
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
-import gradio as gr
+from anyio import move_on_after
+from pydantic import ValidationError
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response, StreamingResponse
+from starlette.routing import Route
+from starlette.types import Receive, Scope, Send
 
-from convqa import Bot, Chat, InputError, ModelError, Reply
+from convqa import Bot, InputError, ModelError
 from convqa.dialogue import wording
-from convqa.dialogue.state import notice
+from convqa.photo import Photo
 from convqa.scripting import playback
 from convqa.scripting.saved import open_saved, saved
+from convqa.scripting.script import Script
 
-from . import drawing
-from .examples import EXAMPLES
+from .admission import Admission, Job
+from .completions import SEND_TIME
+from .openai_schemas import ApiError
+from .view import Data, picture, view
+from .visit import Order, Visit
 from .visitors import Visitors
 
-Update = dict[Any, Any]
-Message = dict[str, Any]
+MAX_ORDER = 100_000  # bytes: far past the longest message, so that the chat says its own limit
+PRIVATE = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+FAILED = "Something went wrong on the server. Please try again."
+Steps = Generator[Data, None, None]
 
 
 @dataclass(frozen=True)
-class Parts:
-    """The components that events read or redraw."""
+class Call:
+    """A request that was taken. What is put on `held` is kept until its response has been sent."""
 
-    paint: gr.HTML
-    stage: gr.HTML
-    conversation: gr.Chatbot
-    weights: gr.HTML
-    chart: gr.HTML
-    caption: gr.Textbox
-    words: gr.Textbox
-    download: gr.File
-    started: gr.Checkbox  # held by the browser, so that it outlives the chat
-    threshold: gr.Slider
-    just_answer: gr.Checkbox
+    request: Request
+    job: Job
+    held: AsyncExitStack
 
+    @property
+    def token(self) -> str:
+        return self.request.headers.get("x-chat", "")
 
-def _said(action: dict[str, Any]) -> str:
-    if "point" in action:
-        return "(pointed at the photo)"
-    return (
-        "(corrected the explanation)"
-        if "correct" in action
-        else action.get("say") or action["answer"]
-    )
-
-
-def _messages(said: str, reply: Reply, size: tuple[int, int]) -> list[Message]:
-    """Escaped, because Gradio renders tags even with Markdown off."""
-    messages: list[Message] = [{"role": "user", "content": escape(said)}] if said else []
-    if reply.asks:
-        messages.append({"role": "assistant", "content": gr.HTML(drawing.highlight(reply, size))})
-    return [*messages, {"role": "assistant", "content": escape(reply.text)}]
-
-
-def _options(reply: Reply | None) -> list[dict[str, str]]:
-    if reply is None or reply.kind == "notice" or reply.source == "smolvlm":
-        return []
-    each = [
-        {"label": f"{c.number}. {wording.reading(c)}", "value": str(c.number)}
-        for c in reply.candidates
-    ]
-    return [{"value": "Yes"}, {"value": "No"}, *each] if reply.asks else each or [{"value": "Why?"}]
+    def lines(self, steps: Steps) -> Response:
+        """Other visitors get their turn after each step, and no step follows a client that left."""
+        results = self.job.results(self.held.enter_context(closing(steps)))
+        return StreamingResponse(_lines(results), media_type="application/x-ndjson")
 
 
 class Handlers:
-    def __init__(self, bot: Bot, visitors: Visitors, parts: Parts) -> None:
+    def __init__(self, bot: Bot, visitors: Visitors) -> None:
         self._bot = bot
         self._visitors = visitors
-        self._parts = parts
+        self._admission = Admission()
+        self._run = secrets.token_hex(8)  # tells a restart from a chat that has expired
 
-    def new_photo(self, path: str | None, request: gr.Request) -> Iterator[Update]:
-        """A file that cannot be read leaves the last chat as it was."""
-        try:
-            chat = self._visitors.put(request, self._bot.chat(path or b""))
-        except InputError as error:
-            yield self._told(request, str(error))
-            return
-        yield self._opened(chat)
-        chat.prepare()
-
-    def example(
-        self, question: str, _: bool, threshold: float, just_answer: bool, request: gr.Request
-    ) -> Iterator[Update]:
-        yield from self.new_photo(str(EXAMPLES[question]), request)
-        yield from self.say(question, True, threshold, just_answer, request)
-
-    def load(self, path: str, request: gr.Request) -> Update:
-        try:
-            script, photo = open_saved(Path(path))
-            chat = self._bot.chat(photo)
-            list(playback.resume(chat, script))
-        except (InputError, ModelError) as error:
-            return self._told(request, str(error))
-        parts = self._parts
-        settings = {parts.threshold: chat.threshold, parts.just_answer: not chat.asks}
-        return self._opened(self._visitors.put(request, chat)) | settings
-
-    def save(self, request: gr.Request) -> Update:
-        try:
-            content = saved(self._visitors.get(request) or self._bot.chat())
-        except InputError as error:
-            return self._told(request, str(error))
-        with TemporaryDirectory() as folder:  # Gradio keeps a copy, and deletes it in time
-            path = Path(folder, "convqa-chat.zip")
-            path.write_bytes(content)
-            kept = self._parts.download.move_resource_to_block_cache(path)
-        return {self._parts.download: gr.File(kept, visible=True)}
-
-    def say(
-        self, message: str, started: bool, threshold: float, just_answer: bool, request: gr.Request
-    ) -> Iterator[Update]:
-        yield from self._act({"say": message}, started, threshold, just_answer, request)
-
-    def choose(
-        self,
-        started: bool,
-        threshold: float,
-        just_answer: bool,
-        event: gr.SelectData,
-        request: gr.Request,
-    ) -> Iterator[Update]:
-        yield from self.say(str(event.value), started, threshold, just_answer, request)
-
-    def point(
-        self,
-        started: bool,
-        threshold: float,
-        just_answer: bool,
-        event: gr.EventData,
-        request: gr.Request,
-    ) -> Iterator[Update]:
-        chat = self._visitors.get(request)
-        width, height = chat.photo.size if chat and chat.photo else (1, 1)
-        action = {"point": (round(event.x * width), round(event.y * height))}
-        yield from self._act(action, started, threshold, just_answer, request)
-
-    def correct(
-        self,
-        caption: str,
-        words: str,
-        started: bool,
-        threshold: float,
-        just_answer: bool,
-        request: gr.Request,
-    ) -> Iterator[Update]:
-        action = {"correct": {"caption": caption or None, "words": words or None}}
-        yield from self._act(action, started, threshold, just_answer, request)
-
-    def retry(
-        self, started: bool, threshold: float, just_answer: bool, request: gr.Request
-    ) -> Iterator[Update]:
-        chat = self._visitors.get(request)
-        last = chat.undo() if chat else None
-        yield from self._act(
-            last.action if last else {"say": ""}, started, threshold, just_answer, request
-        )
-
-    def undo(self, request: gr.Request) -> Update:
-        if chat := self._visitors.get(request):
-            chat.undo()
-        return self._told(request, "")
-
-    def clear(self, request: gr.Request) -> Update:
-        if chat := self._visitors.get(request):
-            chat.history.clear()
-        return self._told(request, "")
-
-    def redraw(self, threshold: float, request: gr.Request) -> Update:
-        if chat := self._visitors.get(request):
-            chat.threshold = threshold
-        return self._drawn(chat) if chat else {self._parts.chart: drawing.chart(None, threshold)}
-
-    def _act(
-        self,
-        action: dict[str, Any],
-        started: bool,
-        threshold: float,
-        just_answer: bool,
-        request: gr.Request,
-    ) -> Iterator[Update]:
-        chat, said = self._visitors.get(request), _said(action)
-        if chat is None:
-            text = wording.EXPIRED if started else wording.NO_PHOTO
-            yield {self._parts.conversation: _messages(said, notice("error", text), (1, 1))}
-            return
-        chat.threshold, chat.asks = threshold, not just_answer
-        turns = len(chat.history)
-        try:
-            for reply in playback.act(chat, action, preview=True):
-                if len(chat.history) == turns:  # not yet whole, or refused
-                    yield self._drawn(chat, (said, reply))
-            if len(chat.history) > turns:
-                yield self._drawn(chat) | self._explained(chat)
-        except (InputError, ModelError) as error:
-            yield self._drawn(chat, (said, notice("error", str(error))))
-
-    def _explained(self, chat: Chat) -> Update:
-        """The editable explanation is filled once asked for, and emptied when it is out of date."""
-        last = chat.history[-1]
-        told = chat.explain() if last.reply.explains or "correct" in last.action else None
-        return {
-            self._parts.caption: told.caption if told else "",
-            self._parts.words: ", ".join(told.words) if told else "",
-        }
-
-    def _opened(self, chat: Chat) -> Update:
-        assert chat.photo is not None
-        parts = self._parts
-        emptied = {
-            parts.caption: "",
-            parts.words: "",
-            parts.download: gr.File(None, visible=False),
-        }
-        return (
-            self._drawn(chat)
-            | emptied
-            | {parts.paint: drawing.photo(chat.photo), parts.started: True}
-        )
-
-    def _told(self, request: gr.Request, text: str) -> Update:
-        if chat := self._visitors.get(request):
-            return self._drawn(chat, ("", notice("error", text)) if text else None)
-        return {
-            self._parts.conversation: _messages(
-                "", notice("error", text or wording.EXPIRED), (1, 1)
+    def routes(self) -> list[Route]:
+        return [
+            Route(
+                f"/{each.__name__}", _Endpoint(each, self._admission, self._run), methods=["POST"]
             )
-        }
-
-    def _drawn(self, chat: Chat, passing: tuple[str, Reply] | None = None) -> Update:
-        """`passing` is shown after the chat's turns without being one of them."""
-        assert chat.photo is not None
-        size, parts = chat.photo.size, self._parts
-        turns = [(_said(each.action), each.reply) for each in chat.history]
-        shown = [
-            ("", notice("needs_more", wording.NEW_PHOTO)),
-            *turns,
-            *([passing] if passing else []),
+            for each in (self.photo, self.load, self.chat, self.turn, self.explanation, self.save)
         ]
-        messages = [message for said, reply in shown for message in _messages(said, reply, size)]
-        last = next((reply for _, reply in reversed(turns) if reply.answer or reply.box), None)
-        messages[-1]["options"] = _options(last if chat.is_asking or not turns else turns[-1][1])
-        if passing:  # nothing else has changed
-            return {parts.conversation: messages}
-        return {
-            parts.conversation: messages,
-            parts.stage: drawing.stage(last, size),
-            parts.weights: drawing.weights(last, chat.threshold),
-            parts.chart: drawing.chart(last, chat.threshold),
-        }
+
+    async def photo(self, call: Call) -> Response:
+        """A file that cannot be read leaves the last chat as it was."""
+        visit = Visit(await call.job.run(lambda: self._bot.chat(bytes(call.job.body))))
+        await call.held.enter_async_context(visit.lock)
+
+        def steps() -> Steps:
+            yield self._opened(call, visit)
+            with suppress(ModelError):  # the first question will say so
+                visit.chat.prepare()
+
+        return call.lines(steps())
+
+    async def load(self, call: Call) -> Response:
+        name = call.request.query_params.get("name", "")
+        script, photo = await call.job.run(lambda: _unpacked(name, call.job.body))
+        chat = self._bot.chat(photo)
+
+        def steps() -> Steps:
+            for number, _ in enumerate(playback.resume(chat, script), 1):
+                yield {"progress": f"Loading the chat: turn {number} of {len(script.turns)}…"}
+            settings = {"threshold": chat.threshold, "asks": chat.asks}
+            yield self._opened(call, Visit(chat)) | {"settings": settings}
+
+        return call.lines(steps())
+
+    async def chat(self, call: Call) -> Response:
+        return JSONResponse({"view": view(await self._visit(call))})
+
+    async def turn(self, call: Call) -> Response:
+        if len(call.job.body) > MAX_ORDER:
+            raise ApiError(413, "That message is far too long. Please shorten it.")
+        order, visit = Order.model_validate_json(call.job.body), await self._visit(call)
+
+        def steps() -> Steps:
+            for reply in visit.obey(order):
+                yield {"progress": wording.without_list(reply)}
+            yield {"view": view(visit)}
+
+        return call.lines(steps())
+
+    async def explanation(self, call: Call) -> Response:
+        told = await call.job.run((await self._visit(call)).chat.explain)
+        return JSONResponse({"caption": told.caption, "words": ", ".join(told.words)})
+
+    async def save(self, call: Call) -> Response:
+        chat = (await self._visit(call)).chat
+        return Response(await call.job.run(lambda: saved(chat)), media_type="application/zip")
+
+    async def _visit(self, call: Call) -> Visit:
+        visit = self._visitors.find(call.token)
+        if visit is None:
+            raise ApiError(410, wording.EXPIRED)
+        await call.held.enter_async_context(visit.lock)
+        return visit
+
+    def _opened(self, call: Call, visit: Visit) -> Data:
+        assert visit.chat.photo is not None
+        shown = {"photo": picture(visit.chat.photo), "view": view(visit), "run": self._run}
+        return shown | {"token": self._visitors.replace(call.token, visit)}
+
+
+@dataclass(frozen=True)
+class _Endpoint:
+    """An ASGI app that checks Gradio's login, and gives every refusal in the page's form."""
+
+    handler: Callable[[Call], Awaitable[Response]]
+    admission: Admission
+    run: str
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        with suppress(ClientDisconnect):
+            async with AsyncExitStack() as held:
+                response = await self._response(Request(scope, receive), held)
+                response.headers.update(PRIVATE)
+                with move_on_after(SEND_TIME):
+                    await response(scope, receive, send)
+
+    async def _response(self, request: Request, held: AsyncExitStack) -> Response:
+        try:
+            if not await request.app.is_authenticated(request):
+                raise ApiError(401, "Log in first.")
+            job = await held.enter_async_context(self.admission.admit(request))
+            return await self.handler(Call(request, job, held))
+        except ApiError as error:
+            refusal = {"error": str(error), "run": self.run}
+            return JSONResponse(refusal, error.status, {"Connection": "close"})
+        except ValidationError as error:
+            return JSONResponse({"error": error.errors()[0]["msg"]}, 400)
+        except (InputError, ModelError) as error:
+            return JSONResponse({"error": str(error)}, 400)
+
+
+async def _lines(results: AsyncIterator[Data]) -> AsyncIterator[str]:
+    try:
+        async for result in results:
+            yield json.dumps(result) + "\n"
+    except ClientDisconnect:
+        return
+    except (InputError, ModelError) as error:
+        yield json.dumps({"error": str(error)})
+    except Exception:  # a stream that just broke off would be asked for again, for ever
+        logging.getLogger(__name__).exception("A request of the page failed")
+        yield json.dumps({"error": FAILED})
+
+
+def _unpacked(name: str, content: bytearray) -> tuple[Script, Photo]:
+    """The file keeps its name, which the reader's errors quote."""
+    with TemporaryDirectory() as folder:
+        path = Path(folder, re.sub(r"[^\w .-]", "_", name)[-60:].strip(" .") or "upload")
+        path.write_bytes(content)
+        return open_saved(path)
