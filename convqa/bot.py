@@ -1,6 +1,7 @@
 """The models, loaded once. A bot holds nobody's conversation and is safe across threads."""
 
 import os
+from functools import partial
 from pathlib import Path
 
 from convqa.answering.awcf_answerer import AwcfAnswerer
@@ -9,9 +10,11 @@ from convqa.answering.vision import PhotoVision
 from convqa.answering.writer import Writer
 from convqa.awcf.model import AWCF
 from convqa.chat import Chat, checked_threshold
-from convqa.dialogue.dispatch import Responder
+from convqa.dialogue.dispatch import Dialogue
+from convqa.dialogue.manager import Manager
+from convqa.explain.explainer import PhotoExplainer
 from convqa.explain.teller import Teller
-from convqa.language.spelling import Speller
+from convqa.language.model import LanguageModel
 from convqa.models.blip import Blip
 from convqa.models.checkpoint import SHIPPED, Checkpoint
 from convqa.photo import Photo, PhotoSource, open_photo
@@ -34,7 +37,9 @@ class Bot:
         self.detector = Detector(backend, self.calibration.nms)
         self.writer = Writer(backend)
         self.teller = Teller(self.answerer, self.writer, checkpoint, self.settings)
-        self.speller = Speller(self.settings.usual_words)
+        self.language = LanguageModel(
+            backend, checkpoint.tensors("language"), self.settings.usual_words
+        )
 
     @classmethod
     def load(
@@ -55,10 +60,11 @@ class Bot:
     def chat(self, photo: PhotoSource | Photo | None = None, *, asks: bool = True) -> Chat:
         """A new conversation. With `asks` off, it lists the readings instead of asking."""
         opened = photo if photo is None or isinstance(photo, Photo) else open_photo(photo)
-        return Chat(self.speller, self._dialogue, opened, self.threshold, asks)
+        return Chat(self.dialogue, opened, self.threshold, asks)
 
     def forget(self) -> None:
         """Drop every photo and reading kept in memory. They are made again on need."""
+        self.language.forget()
         self.answerer.forget()
         self.detector.forget()
         self.writer.forget()
@@ -70,5 +76,6 @@ class Bot:
             photo, self.answerer, self.writer, self.detector, self.calibration, absent
         )
 
-    def _dialogue(self, photo: Photo, threshold: float, asks: bool) -> Responder:
-        return Responder(self.vision(photo), self.teller, threshold, asks)
+    def dialogue(self, photo: Photo, threshold: float, asks: bool) -> Dialogue:
+        manager = Manager(self.vision(photo), threshold, asks)
+        return Dialogue(self.language, manager, partial(PhotoExplainer, photo, self.teller))

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from convqa.dialogue import wording
-from convqa.dialogue.dispatch import Memory, Outcome, Responder
-from convqa.dialogue.state import notice
+from convqa.dialogue.dispatch import Dialogue
+from convqa.dialogue.replies import notice
+from convqa.dialogue.state import Memory
+from convqa.dialogue.writing import Outcome
 from convqa.errors import InputError
-from convqa.language.intents import split
-from convqa.language.spelling import Speller
+from convqa.language.words import tidied
 from convqa.photo import Photo
 from convqa.reply import Explanation, Reply
 
@@ -39,14 +40,12 @@ class Chat:
 
     def __init__(
         self,
-        speller: Speller,
-        dialogue: Callable[[Photo, float, bool], Responder],
+        dialogue: Callable[[Photo, float, bool], Dialogue],
         photo: Photo | None,
         threshold: float,
         asks: bool,
     ) -> None:
-        self._speller = speller
-        self._dialogue = dialogue
+        self._dialogue_about = dialogue
         self.photo = photo
         self.threshold = threshold
         self.asks = asks
@@ -66,7 +65,7 @@ class Chat:
         if isinstance(heard, Reply):
             yield heard
         else:
-            steps = self._responder.say(self._memory, split(heard), preview)
+            steps = self.dialogue.say(self._memory, heard, preview)
             yield from self._recorded({"say": message}, steps)
 
     def answer(self, question: str, choices: Sequence[str] = ()) -> Reply:
@@ -79,16 +78,16 @@ class Chat:
                 f"Give at most {MAX_CHOICES} choices, of {MAX_CORRECTION} characters in all."
             )
         action = {"answer": question} | ({"choices": list(choices)} if choices else {})
-        return self._record(action, self._responder.answer(self._memory, heard, tuple(choices)))
+        return self._record(action, self.dialogue.answer(self._memory, heard, tuple(choices)))
 
     def point(self, x: float, y: float) -> Reply:
         """ "This one", in pixels of the upright photo as given."""
         if refusal := self._refusal():
             return refusal
-        width, height = self._responder.vision.size
+        width, height = self.dialogue.vision.size
         if not (0 <= x <= width and 0 <= y <= height):
             raise InputError(f"The point ({x}, {y}) is outside the {width} x {height} photo.")
-        steps = self._responder.point(self._memory, x / width, y / height)
+        steps = self.dialogue.point(self._memory, x / width, y / height)
         *_, reply = self._recorded({"point": (x, y)}, steps)
         return reply
 
@@ -101,7 +100,7 @@ class Chat:
         """Of the last answer."""
         if self._memory.last is None:
             raise InputError(wording.NOTHING_ANSWERED)
-        return self._responder.explainer(self._memory).explain(self._memory.last)
+        return self.dialogue.explainer(self._memory.corrections).explain(self._memory.last)
 
     def correct(self, caption: str | None = None, words: Sequence[str] | None = None) -> Reply:
         """Put the explanation right. The reasoner answers the last question again from it."""
@@ -114,9 +113,8 @@ class Chat:
         memory = self._memory
         if (refusal := self._refusal()) or memory.last is None:
             return refusal or notice("needs_more", wording.NOTHING_ANSWERED)
-        told = self._responder.explainer(memory).telling(memory.last.frame).edited(caption, listed)
         action = {"correct": {"caption": caption, "words": listed}}
-        return self._record(action, self._responder.correct(memory, memory.last, told))
+        return self._record(action, self.dialogue.edit(memory, memory.last, caption, listed))
 
     def undo(self) -> Exchange | None:
         """Take back the last turn."""
@@ -124,17 +122,17 @@ class Chat:
 
     def prepare(self) -> None:
         """Encode the photo now, so that the first question is as quick as a follow-up."""
-        self._responder.vision.prepare()
+        self.dialogue.vision.prepare()
 
     @property
     def _memory(self) -> Memory:
         return self.history[-1].memory if self.history else Memory()
 
     @property
-    def _responder(self) -> Responder:
+    def dialogue(self) -> Dialogue:
         if self.photo is None:
             raise InputError(wording.NO_PHOTO)
-        return self._dialogue(self.photo, checked_threshold(self.threshold), self.asks)
+        return self._dialogue_about(self.photo, checked_threshold(self.threshold), self.asks)
 
     def _refusal(self) -> Reply | None:
         if self.photo is None:
@@ -147,19 +145,15 @@ class Chat:
         """The message tidied, or the notice that says why it is not taken."""
         if refusal := self._refusal():
             return refusal
-        topic, speller = self._memory.topic, self._speller
-        if len(message) > MAX_MESSAGE:
-            return notice("limit", wording.too_long(MAX_MESSAGE), topic)
-        tidied = speller.tidy(message)
-        if len(unicodedata.normalize("NFKD", tidied)) > MAX_MESSAGE:
-            return notice("limit", wording.too_long(MAX_MESSAGE), topic)
-        if not re.search(r"[\w👍👎✅❌]", message):
-            return notice("not_understood", wording.EMPTY, topic)
-        return (
-            notice("not_english", wording.NOT_ENGLISH, topic)
-            if speller.is_foreign(message)
-            else tidied
-        )
+        # Decomposed, since that is how tokenizers count.
+        if (
+            max(len(message), len(unicodedata.normalize("NFKD", message[:MAX_MESSAGE])))
+            > MAX_MESSAGE
+        ):
+            return notice("limit", wording.too_long(MAX_MESSAGE), self._memory.topic)
+        if not any(each.isalnum() or unicodedata.category(each) == "So" for each in message):
+            return notice("not_understood", wording.EMPTY, self._memory.topic)
+        return tidied(message)
 
     def _recorded(
         self, action: dict[str, Any], steps: Iterator[Reply | Outcome]

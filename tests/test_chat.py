@@ -22,7 +22,7 @@ def test_no_moves_the_weights_and_answers_for_the_other(bot, cups):
     assert (final.answer == other.answer) != ("closer look" in final.text)
     assert ("blue" in final.answer) == ("blue" in other.answer)
     assert [step.stage for step in final.trace] == ["asking", "updated", "settled"]
-    assert final.trace[1].gamma6 < asked.gamma6
+    assert final.gamma6 == final.trace[1].gamma6 < asked.gamma6
 
 
 def test_words_that_picked_a_region_do_not_outvote_a_later_choice(bot, cups):

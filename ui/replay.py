@@ -12,7 +12,8 @@ from convqa.chat import Exchange
 from convqa.dialogue import wording
 from convqa.photo import Photo, open_photo
 from convqa.runtime.cache import Cache
-from convqa.scripting.commands import catch_up, typed
+from convqa.scripting.catch_up import catch_up
+from convqa.scripting.commands import typed
 
 from .client_prompts import Prompt, parse_prompt, task_output
 from .openai_schemas import ASKING, CompletionRequest

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, Self
 from pydantic import BaseModel, Field, FiniteFloat, model_validator
 
 from convqa import Chat, InputError, ModelError, Reply
-from convqa.dialogue.state import notice
+from convqa.dialogue.replies import notice
 from convqa.scripting import playback
 from convqa.scripting.script import Edit
 

@@ -28,7 +28,7 @@ from convqa.runtime.cache import Cache, once
 from convqa.runtime.ops import Array
 from convqa.runtime.threads import single_threaded
 
-KEPT_PATCHES = 2900  # about 80 kB each: a photo, its coarse regions and two close ones
+KEPT_PATCHES = 3300  # about 80 kB each: a photo, its coarse regions and three close ones
 KEPT_PREDICTIONS = 512  # about 40 kB each
 DRAFTS = 3  # of A-WCF's answers that the decoder checks in its first pass
 OUTSIDE = -1.5  # the attention bias beyond a pinned region; chosen on `dev`

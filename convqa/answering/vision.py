@@ -1,10 +1,9 @@
 """The dialogue's `Vision`, made of the real models."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import log
 
-import torch
 from scipy.special import expit
 
 from convqa.answering.calibration import (
@@ -12,28 +11,31 @@ from convqa.answering.calibration import (
     PhraseEvidence,
     PremiseEvidence,
     RegionEvidence,
+    TranscriptEvidence,
     logit,
 )
 from convqa.answering.protocol import Answerer, Prediction, View
 from convqa.answering.writer import Writer
 from convqa.awcf.grid import coverage
-from convqa.dialogue.protocols import Answer, Point, Reading, Stress, Survey
+from convqa.dialogue.belief import Belief, Point, side_of
+from convqa.dialogue.protocols import Answer, Fit, Reading, Stress
 from convqa.geometry import WHOLE, Box
 from convqa.language.question import Question, how_many
+from convqa.language.words import with_article
 from convqa.photo import Photo
-from convqa.scene.detector import CLOSE, WIDE, Detector, frame, with_article
+from convqa.runtime.threads import single_threaded
+from convqa.scene.detector import CLOSE, WIDE, Detector, frame
 
 ATTENTION_POWER = 0.25  # α12 settles on one thing, so it only nudges the order of candidates
-# Both chosen on `dev`'s referring expressions.
-DETECTOR_WEIGHT = 1.0  # of the detector's opinion of a description, beside BLIP's
-STANDS_OUT = 0.5  # the lead in logits that settles which region is described
+PREDICATE_ODDS = 3.0  # people seldom mean the modifier; β can overturn this, but rarely does
+DETECTOR_WEIGHT = 1.0  # of its opinion of a description, beside BLIP's; chosen on `dev`
 # Chosen on `train` and `dev`. In the whole photo BLIP follows a description well, and a place badly.
-SURE_IN_PLACE = {"looks": 0.6, "place": 1.0}
-SURE_OF_CROP, SURE_OF_COARSE = 0.6, 0.85  # the decoder's chance; a confidence
+SURE_IN_PLACE = 0.6
+SURE_OF_CROP, SURE_OF_COARSE = 0.6, 0.85  # the decoder's probability; a confidence
 WORTH_A_LOOK = 0.25  # of the likeliest region's prominence
 STRONG_RIVAL = 0.5  # of a region's prominence. A weaker one is often false, and cuts off its scene
 PLAINLY_THERE = 0.27  # a detector's score that 98% of absent things fall below
-# Patches along the side of a glance. On `dev`, colours need few; what a thing does needs more.
+# Patches along the side of a coarse view. On `dev`, colours need few; what a thing does needs more.
 COARSE_SCENE, COARSE_LOOKS, COARSE_MANY = 16, 12, 10
 
 Readings = dict[Point, tuple[Prediction, Answer]]  # the likeliest first
@@ -44,13 +46,15 @@ def _yes_logit(prediction: Prediction) -> float:
     return logit(yes / (yes + no + 1e-12))
 
 
-def phrase_evidence(readings: Readings) -> list[PhraseEvidence]:
-    """Empty when the phrases give the same answer."""
-    phrases = [each for point, each in readings.items() if isinstance(point, str)]
-    if len({answer.text for _, answer in phrases}) < 2:
-        return []
-    (look, answer), (rival_look, rival) = phrases
-    return [PhraseEvidence(answer.confidence, rival.confidence, look.distance(rival_look))]
+def phrase_evidence(readings: Readings) -> dict[Point, PhraseEvidence]:
+    """On the less likely phrase, if it gives another answer."""
+    phrases = [point for point in readings if isinstance(point, str)]
+    if len({readings[phrase][1].text for phrase in phrases}) < 2:
+        return {}
+    (look, answer), (rival_look, rival) = (readings[phrase] for phrase in phrases)
+    return {
+        phrases[1]: PhraseEvidence(answer.confidence, rival.confidence, look.distance(rival_look))
+    }
 
 
 @dataclass(frozen=True)
@@ -70,29 +74,46 @@ class PhotoVision:
         self.answerer.prepare(self.photo)
         self.detector.proposals(self.photo)
 
-    def survey(self, question: Question) -> Survey:
+    def regions(self, question: Question) -> dict[Box, float]:
         found = self._found(question)
-        ranked = list(found)
-        if len(ranked) > 1:
-            whole = self.predict(question, Stress())
-            ranked.sort(key=lambda b: -found[b] * self._attention(whole, b) ** ATTENTION_POWER)
+        if len(found) < 2:
+            return found
+        whole = self.predict(question, Stress())
+        return {box: p * self._attention(whole, box) ** ATTENTION_POWER for box, p in found.items()}
+
+    def phrases(self, question: Question) -> dict[str, float]:
+        if not question.phrases:
+            return {}
+        beta = self.predict(question, Stress()).word_weights
+        return {
+            phrase: odds * sum(w for word, w in beta if word in phrase) ** ATTENTION_POWER + 1e-6
+            for phrase, odds in zip(question.phrases, (1, PREDICATE_ODDS), strict=True)
+        }
+
+    def is_absent(self, question: Question) -> bool:
         premise = self.premise_evidence(question)
-        return Survey(
-            tuple(ranked),
-            bool(premise and self.calibration.absent.prob(premise) > self.absent_above),
-        )
+        return bool(premise and self.calibration.absent.prob(premise) > self.absent_above)
 
-    def weigh(self, question: Question, stress: Stress, points: Sequence[Point]) -> Reading:
+    def weigh(self, question: Question, stress: Stress, belief: Belief) -> Reading:
+        """The gate's odds that asking helps were learned before any reply. So each rival's are
+        multiplied by how much the replies have favoured it over the likeliest point."""
+        points = [
+            *(() if stress.box else belief.possible("region")),
+            *(() if stress.phrase else belief.possible("phrase")),
+        ]
         readings = self.readings(question, stress, points)
-        regions = self.region_evidence(question, stress, readings)
-        with torch.inference_mode():
-            gate = self.calibration.gate(regions, phrase_evidence(readings))
-        reading = self.read(
-            question, stress, float(expit(logit(self.answerer.gamma5) + float(gate)))
-        )
-        return replace(reading, rivals=tuple((p, answer) for p, (_, answer) in readings.items()))
+        sides = (self.region_evidence(question, stress, readings), phrase_evidence(readings))
+        shifts = [
+            [log(belief.support(p) / belief.support(belief.possible(side_of(p))[0])) for p in side]
+            for side in sides
+        ]
+        with single_threaded():
+            gate = self.calibration.gate(*(list(side.values()) for side in sides), *shifts)
+        gamma5 = float(expit(logit(self.answerer.gamma5) + float(gate)))
+        rivals = tuple((point, answer) for point, (_, answer) in readings.items())
+        return replace(self.answer(question, stress, gamma5), rivals=rivals)
 
-    def read(self, question: Question, stress: Stress, gamma5: float | None = None) -> Reading:
+    def answer(self, question: Question, stress: Stress, gamma5: float | None = None) -> Reading:
         look, answer = self._final(question, stress, gamma5)
         if question.choices:
             _, answer, _ = look.jointly((), gamma5, question.choices)
@@ -104,15 +125,24 @@ class PhotoVision:
             words=look.word_weights,
         )
 
-    def choose(self, description: str, boxes: Sequence[Box]) -> Box | None:
-        seen = self._coarse(f"is this {with_article(description)}?", boxes, close=True)
-        fits = {
-            box: _yes_logit(look)
-            + DETECTOR_WEIGHT * logit(self.detector.match(self.photo, description, box))
-            for box, look in seen.items()
-        }
-        best, *others = sorted(fits, key=lambda box: -fits[box])
-        return best if not others or fits[best] - fits[others[0]] > STANDS_OUT else None
+    def fits(self, description: str, boxes: Sequence[Box]) -> dict[Box, Fit]:
+        fits = {}
+        for box, each in self._coarse(f"is this {with_article(description)}?", boxes, True).items():
+            yes, detected = _yes_logit(each), self.detector.match(self.photo, description, box)
+            fits[box] = Fit(float(expit(yes)), yes + DETECTOR_WEIGHT * logit(detected))
+        return fits
+
+    def describe(self, frame: Box, fully: bool, after: str = "") -> Iterator[str]:
+        return self.writer.describe(self.photo, frame, fully, after)
+
+    def respond(self, frame: Box, question: str) -> Iterator[str]:
+        return self.writer.respond(self.photo, frame, question)
+
+    def transcribe(self, frame: Box, question: str) -> Iterator[Answer]:
+        for words in self.writer.transcribe(self.photo, frame, question):
+            if words.text:
+                confidence = self.calibration.transcript.prob(TranscriptEvidence.of(words))
+                yield Answer(words.text, confidence, "smolvlm")
 
     def locate(self, x: float, y: float, noun: str) -> Box:
         return self.detector.at(self.photo, x, y, noun)
@@ -132,14 +162,13 @@ class PhotoVision:
         """Words that picked a region are tried on the whole photo first, and the surer way stands."""
         if not stress.box:
             return self._answered(self.predict(question, stress), gamma5)
-        if not stress.picked_by or question.phrases:
+        if not (stress.is_described or stress.is_placed) or question.phrases:
             return self._closely(question, stress, gamma5)
         in_place = self._predict(question.worded(), View(pin=stress.box))
         confidence = in_place.answer().confidence
-        if (
-            confidence > SURE_IN_PLACE[stress.picked_by]
-            or confidence >= self._closely(question, stress)[1].confidence
-        ):
+        if (stress.is_described and confidence > SURE_IN_PLACE) or confidence >= self._closely(
+            question, stress
+        )[1].confidence:
             return self._answered(in_place, gamma5)
         return self._closely(question, stress, gamma5)
 
@@ -180,12 +209,12 @@ class PhotoVision:
 
     def region_evidence(
         self, question: Question, stress: Stress, readings: Readings
-    ) -> list[RegionEvidence]:
+    ) -> dict[Point, RegionEvidence]:
         """On each region whose answer differs from the likeliest one's."""
         boxes = [point for point in readings if isinstance(point, Box)]
         rivals = [box for box in boxes if readings[box][1].text != readings[boxes[0]][1].text]
         if not rivals or question.subject is None:
-            return []
+            return {}
         noun, whole = question.subject.noun, self.predict(question, replace(stress, box=None))
         unpinned, found = whole.answer(), self._found(question)
 
@@ -204,10 +233,10 @@ class PhotoVision:
                 *(log(found.get(box, 0) + 1e-4) for box in pair),
             ])  # fmt: skip
 
-        return [evidence(boxes[0], rival) for rival in rivals]
+        return {rival: evidence(boxes[0], rival) for rival in rivals}
 
     def readings(self, question: Question, stress: Stress, points: Sequence[Point]) -> Readings:
-        """Under each of `points` that has a rival. Regions get a glance first, and phrases a look."""
+        """Under each of `points` that has a rival. Regions are seen coarsely first."""
         boxes = [point for point in points if isinstance(point, Box)]
         phrases = [point for point in points if isinstance(point, str)]
         readings = self._compared(question, stress, boxes) if len(boxes) > 1 else {}
@@ -219,11 +248,10 @@ class PhotoVision:
         return look, look.answer(gamma5)
 
     def _found(self, question: Question) -> dict[Box, float]:
-        noun = question.subject.noun if question.subject else ""
-        return self.detector.find(self.photo, noun) if noun else {}
+        return self.detector.find(self.photo, question.noun) if question.noun else {}
 
     def _compared(self, question: Question, stress: Stress, boxes: list[Box]) -> Readings:
-        """A glance at each. A glance takes silver for white, so where all agree, the two likeliest
+        """A coarse view takes silver for white, so where all agree, the two likeliest
         get a closer look if they are in doubt."""
         text, found = question.worded(stress.phrase, pinned=True), self._found(question)
         coarse = self._coarse(text, stress.among, question.is_about_looks)

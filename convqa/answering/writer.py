@@ -13,6 +13,8 @@ from convqa.runtime.ops import Array, Backend
 CAPTION = ("Write a short caption for this image.", 32, "A")  # request, most tokens, opening
 DESCRIBE = ("Describe this image in one or two sentences.", 100)  # request, characters
 DESCRIBE_FULLY = ("Describe this image in detail.", 500)
+LIST = "List them all in one sentence."
+MOST_RECALLED = 2000  # characters of a description that the next part goes on from
 SPARE_TOKENS = 60  # to finish a sentence with
 TRANSCRIPT_LIMIT, TRANSCRIPT_OPENING = 64, 'The text says "'
 KEPT_FRAMES = 256  # 150 kB each
@@ -33,11 +35,20 @@ class Writer:
                 break
         return text
 
-    def describe(self, photo: Photo, frame: Box, fully: bool) -> Iterator[str]:
-        """The text as it grows. It stops at the first end of a sentence past its length."""
+    def describe(self, photo: Photo, frame: Box, fully: bool, after: str = "") -> Iterator[str]:
+        """The text as it grows, without the words that it goes on `after`."""
         request, length = DESCRIBE_FULLY if fully else DESCRIBE
-        for written in self._write(photo, frame, request, length // 4 + SPARE_TOKENS):
-            yield (text := written.text)
+        return self._sentences(photo, frame, request, length, after[-MOST_RECALLED:].strip())
+
+    def respond(self, photo: Photo, frame: Box, question: str) -> Iterator[str]:
+        return self._sentences(photo, frame, f"{question} {LIST}", 0, "")
+
+    def _sentences(
+        self, photo: Photo, frame: Box, request: str, length: int, opening: str
+    ) -> Iterator[str]:
+        """It stops at the first end of a sentence past `length` characters."""
+        for written in self._write(photo, frame, request, length // 4 + SPARE_TOKENS, opening):
+            yield (text := written.text.removeprefix(opening).strip())
             if len(text) > length and text.endswith("."):
                 return
 

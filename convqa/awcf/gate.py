@@ -48,11 +48,22 @@ class Gate(nn.Module):
         self.region = Calibrator(region_inputs)
         self.phrase = Calibrator(phrase_inputs)
 
-    def forward(self, regions: Sequence[Evidence], phrases: Sequence[Evidence]) -> Tensor:
+    def forward(
+        self,
+        regions: Sequence[Evidence],
+        phrases: Sequence[Evidence],
+        region_shifts: Sequence[float] = (),
+        phrase_shifts: Sequence[float] = (),
+    ) -> Tensor:
         """What to add to γ5's logit. Each side has evidence on every rival that gives another
-        answer, and is as open as the strongest of them makes it."""
+        answer, and is as open as the strongest of them makes it. Shifts add to their logits."""
         to_region, to_phrase = (
-            pull(calibrator(torch.tensor(rivals)).amax()) if rivals else torch.zeros(())
-            for calibrator, rivals in ((self.region, regions), (self.phrase, phrases))
+            pull((calibrator(torch.tensor(rivals)) + torch.tensor(shifts or 0.0)).amax())
+            if rivals
+            else torch.zeros(())
+            for calibrator, rivals, shifts in (
+                (self.region, regions, region_shifts),
+                (self.phrase, phrases, phrase_shifts),
+            )
         )
         return to_phrase if to_phrase > to_region else -to_region

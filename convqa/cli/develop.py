@@ -22,13 +22,20 @@ def train(
     cache: Cache = CACHE,
     epochs: int = 6,
     seed: int = 0,
+    only_language: Annotated[
+        bool, typer.Option("--only-language", help="Keep the other parts as they are.")
+    ] = False,
 ) -> None:
     """Train every part. Run it again to go on after a stop."""
     from convqa.models.checkpoint import Checkpoint
     from convqa.training.data import Data
     from convqa.training.train import Training
 
-    Training(Data(data), Checkpoint(out), cache, epochs, seed).run()
+    training = Training(Data(data), Checkpoint(out), cache, epochs, seed)
+    if only_language:
+        training.only_language()
+    else:
+        training.run()
     print(f"Use it with --checkpoint {out}")
 
 
@@ -43,7 +50,8 @@ def evaluate(
     cache: Cache = CACHE,
     checkpoint: Weights = None,
 ) -> None:
-    """Measure quality: vqa, awcf, ablations, dialogue, references, trust, reading, telling."""
+    """Measure quality: vqa, awcf, ablations, dialogue, references, language, wordings, people,
+    conversations, trust, reading, telling."""
     from convqa.evaluation import evaluate as measure
 
     for part, figures in measure(data, parts, split, cache, checkpoint, plots):

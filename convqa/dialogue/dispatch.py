@@ -1,162 +1,276 @@
-"""One turn of a chat: each request goes to the dialogue, the explainer or the writer."""
+"""One turn: from a memory and what a person does, to the next memory and a reply.
 
-import re
-from collections.abc import Generator, Iterator, Sequence
+`Dialogue._dispatch` is the one place that decides what an act leads to.
+"""
+
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
-from math import prod
-from typing import Any
 
-from convqa.answering.calibration import TranscriptEvidence
-from convqa.answering.vision import PhotoVision
-from convqa.dialogue import wording
+from convqa.dialogue import places, wording
+from convqa.dialogue.belief import Belief
+from convqa.dialogue.choosing import Choice
 from convqa.dialogue.manager import Manager, Turn
-from convqa.dialogue.referring import NOTHING, Conversation
-from convqa.dialogue.state import Topic, notice
-from convqa.explain.explainer import Answered, Correction, Explainer
-from convqa.explain.teller import Teller
-from convqa.explain.telling import Telling
-from convqa.language.intents import Act, Intent
-from convqa.language.question import Question, parse
-from convqa.reply import Reply
+from convqa.dialogue.protocols import Answered, Corrections, Explainer, Vision
+from convqa.dialogue.referring import Resolver
+from convqa.dialogue.replies import joined, notice, reply, step
+from convqa.dialogue.state import Memory, Thing, Topic
+from convqa.dialogue.writing import Outcome, Writing
+from convqa.language import nouns
+from convqa.language.question import Question
+from convqa.language.request import (
+    ASKING_PHRASE,
+    ASKING_WHICH,
+    QUESTIONS,
+    REQUESTS,
+    Act,
+    Context,
+    Language,
+    Request,
+)
+from convqa.reply import Reason, Reply
+
+MAX_REQUESTS = 8  # in one message
+NOTICES: dict[Act, tuple[Reason, str]] = {
+    Act.GREETING: ("small_talk", wording.GREETING),
+    Act.THANKS: ("small_talk", wording.THANKS),
+    Act.BYE: ("small_talk", wording.BYE),
+    Act.HELP: ("small_talk", wording.HELP),
+    Act.REMARK: ("small_talk", wording.REMARK),
+    Act.OFF_TOPIC: ("off_topic", wording.OFF_TOPIC),
+    Act.FOREIGN: ("not_english", wording.NOT_ENGLISH),
+    Act.VERDICT: ("unsafe", wording.NO_VERDICT),
+    Act.UNCLEAR: ("not_understood", wording.NOT_A_QUESTION),
+}
 
 
 @dataclass(frozen=True)
-class Memory:
-    topic: Topic = NOTHING
-    waiting: tuple[Intent, ...] = ()  # requests that came with one still being clarified
-    last: Answered | None = None
-    corrections: tuple[Correction, ...] = ()
+class Dialogue:
+    language: Language
+    manager: Manager
+    explainer: Callable[[Corrections], Explainer]
 
+    @property
+    def vision(self) -> Vision:
+        return self.manager.vision
 
-Outcome = tuple[Memory, Reply]
+    def say(self, memory: Memory, message: str, preview: bool = False) -> Iterator[Reply | Outcome]:
+        """Gives the reply as it grows, and last of all the outcome."""
+        requests = self.language.understand(message, memory.context)
+        if len(requests) > MAX_REQUESTS:
+            yield memory, notice("limit", wording.too_many_requests(MAX_REQUESTS), memory.topic)
+            return
+        if requests[0].act in REQUESTS:
+            memory = replace(memory, waiting=())
+        yield from self._serve(memory, requests, [], preview)
 
-
-@dataclass(frozen=True)
-class Responder:
-    """From a memory and what a person does, to the next memory and a reply."""
-
-    vision: PhotoVision
-    teller: Teller
-    threshold: float
-    asks: bool
-
-    def say(
-        self, memory: Memory, requests: Sequence[Intent], preview: bool, *earlier: Reply
-    ) -> Iterator[Reply | Outcome]:
-        """Take each request, then any that waited, and stop where the bot has to ask.
-
-        Gives the reply as it grows, and last of all the outcome.
-        """
-        replies, left = list(earlier), list(requests)
-        while left or (memory.waiting and not memory.topic.asking):
-            if replies and replies[-1].kind == "clarify":
-                memory = replace(memory, waiting=(*left, *memory.waiting))
-                break
-            intent, *left = left or memory.waiting
-            if intent.act is Act.QUESTION or not memory.topic.asking:
-                memory = replace(memory, waiting=())
-            if intent.act is Act.QUESTION and preview and _is_checked(parse(intent.text)):
-                _, guess = self.answer(replace(memory, corrections=()), intent.text)
-                yield notice("working", wording.first_guess(guess.answer or ""))
-            memory, reply = yield from self._respond(memory, intent, replies)
-            replies.append(reply)
-        yield memory, _joined(replies)
-
-    def answer(self, memory: Memory, question: str, choices: tuple[str, ...] = ()) -> Outcome:
-        turn = self._conversation(memory).answer(memory.topic, question, choices)
+    def answer(self, memory: Memory, message: str, choices: tuple[str, ...] = ()) -> Outcome:
+        """At once and at the learned γ5. The question stands alone, but for a thing chosen."""
+        (act, text), *more = self.language.understand(message, Context())
+        if act is Act.FOREIGN:
+            return memory, notice(*NOTICES[act], memory.topic)
+        question = Question(text if act in QUESTIONS and not more else message)
+        topic = Topic(question)
+        if any(thing.box for thing in memory.things):
+            topic = self._resolver.carried(memory, self.language.parse(question.text)) or topic
+        reading = self.vision.answer(replace(topic.question, choices=choices), topic.stress)
+        topic = replace(topic, trace=(step("settled", reading),))
+        turn = topic, reply(topic, reading, self.vision.size)
+        if choices:  # a correction could give an answer that is none of them
+            noted, said = self._noted(replace(memory, waiting=(), corrections=()), turn)
+            return replace(noted, corrections=memory.corrections), said
         return self._noted(replace(memory, waiting=()), turn)
 
     def point(self, memory: Memory, x: float, y: float) -> Iterator[Reply | Outcome]:
-        memory, reply = self._noted(memory, self._conversation(memory).point(memory.topic, x, y))
-        return self.say(memory, (), False, reply)
+        """A click answers the last question for that thing, and holds for the next."""
+        topic = self._resolver.surveyed(memory.topic)
+        hits = [box for box in topic.among if box.contains(x, y)]
+        box = min(hits, key=lambda b: b.area, default=None)
+        box = box or self.vision.locate(x, y, topic.question.noun)
+        if topic.question.subject:
+            turn = self.manager.update(replace(topic, called=""), topic.belief.only(box))
+            memory, answered = self._noted(memory, turn)
+            yield from self._serve(memory, [], [answered])
+            return
+        pointed = notice("needs_more", wording.POINTED)
+        memory = replace(memory, topic=Topic(belief=Belief().certain(box)), context=Context())
+        where = {"box": box.pixels(self.vision.size)}
+        yield memory.noting(Thing("", box)), pointed.model_copy(update=where)
 
-    def correct(self, memory: Memory, last: Answered, told: Telling) -> Outcome:
-        explainer = self.explainer(memory)
-        reply = explainer.reasoned(last, told)
-        corrections = explainer.corrected(last.frame, told)
-        topic = replace(memory.topic, asking=None)
-        return Memory(topic, (), replace(last, reply=reply), corrections), reply
+    def edit(
+        self, memory: Memory, last: Answered, caption: str | None, words: list[str] | None
+    ) -> Outcome:
+        edited = self.explainer(memory.corrections).edit(last, caption, words)
+        return _corrected(memory, last, *edited)
 
-    def explainer(self, memory: Memory) -> Explainer:
-        return Explainer(self.vision.photo, self.teller, memory.corrections)
+    @property
+    def _resolver(self) -> Resolver:
+        return Resolver(self.language, self.vision)
 
-    def _conversation(self, memory: Memory) -> Conversation:
-        vouched = frozenset(word for each in memory.corrections for word in each.added)
-        return Conversation(Manager(self.vision, self.threshold, self.asks), vouched)
+    def _serve(
+        self,
+        memory: Memory,
+        requests: Sequence[Request],
+        replies: list[Reply],
+        preview: bool = False,
+    ) -> Iterator[Reply | Outcome]:
+        """Each request, then those that waited for an answer. It stops where the bot has to ask."""
+        left = list(requests)
+        while left or (memory.waiting and replies[-1].kind == "answer"):
+            if replies and replies[-1].kind == "clarify":
+                memory = replace(memory, waiting=(*left, *memory.waiting))
+                break
+            if not left:
+                left, memory = list(memory.waiting), replace(memory, waiting=())
+            request = left.pop(0)
+            if (
+                preview
+                and request.act is Act.QUESTION
+                and self.language.parse(request.text).subject
+            ):
+                _, guess = self.answer(replace(memory, corrections=()), request.text)
+                yield notice("working", wording.first_guess(guess.answer or ""))
+            memory, latest = yield from _after(replies, self._dispatch(memory, request))
+            replies.append(latest)
+        yield memory, joined(replies)
 
-    def _respond(
-        self, memory: Memory, intent: Intent, earlier: list[Reply]
-    ) -> Generator[Reply, None, Outcome]:
-        last = memory.last
-        if intent.act in (Act.DESCRIBE, Act.READ):
-            reply = notice("unreadable", wording.NO_TEXT)
-            for reply in self._written(memory, intent):
-                yield _joined([*earlier, reply])
-            return replace(memory, topic=replace(memory.topic, asking=None)), reply
-        if intent.act is Act.CORRECT and memory.topic.asking:
-            intent = Intent(Act.PICK, intent.text)  # "it's red" says which one is meant
-        if intent.act not in (Act.WHY, Act.CORRECT):
-            return self._noted(memory, self._conversation(memory).respond(memory.topic, intent))
-        if last is None:
-            return memory, notice("needs_more", wording.NOTHING_ANSWERED)
-        explainer = self.explainer(memory)
-        if intent.act is Act.WHY:
-            told = notice("explanation", explainer.explain(last).text, memory.topic)
-            return memory, told.model_copy(update={"explains": True})
-        return self.correct(memory, last, explainer.renamed(last, intent.text))
+    def _dispatch(self, memory: Memory, request: Request) -> Generator[Reply, None, Outcome]:
+        (act, text), topic, last = request, memory.topic, memory.last
+        writing = Writing(self._resolver, memory)
+
+        def choice() -> Choice:
+            return Choice(self.manager, self._resolver, self._resolver.surveyed(topic))
+
+        match act:
+            case Act.QUESTION:
+                turn = self._ask(memory, text)
+            case Act.SHOW:
+                turn = self._ask(memory, text, self._show)
+            case Act.DESCRIBE | Act.MORE:
+                return (yield from writing.describe(text, more=act is Act.MORE))
+            case Act.LIST:
+                return (yield from writing.enumerate(text))
+            case Act.READ:
+                return (yield from writing.transcribe(text))
+            case Act.UNCLEAR | Act.REMARK if topic.asking:
+                turn = choice().unclear()
+            case _ if act in NOTICES:
+                return memory, notice(*NOTICES[act], topic)
+            case Act.PICK | Act.CORRECT if topic.asking:  # "it's red" says which one is meant
+                turn = choice().pick(text) or choice().unclear()
+            case Act.WHY | Act.SURE | Act.CORRECT if last is None:
+                return memory, notice("needs_more", wording.NOTHING_ANSWERED)
+            case Act.WHY if last:
+                told = self.explainer(memory.corrections).explain(last).text
+                return memory, notice("explanation", told, topic).model_copy(
+                    update={"explains": True}
+                )
+            case Act.SURE if last:
+                return memory, notice("explanation", wording.how_sure(last.reply), topic)
+            case Act.CORRECT if last:
+                return _corrected(
+                    memory, last, *self.explainer(memory.corrections).rename(last, text)
+                )
+            case _ if not topic.question.text:
+                return memory, notice("not_understood", wording.NOTHING_ASKED, topic)
+            case Act.PICK:
+                turn = choice().pick(text) or self._ask_about(memory, choice(), text)
+            case Act.EXCLUDE:
+                turn = choice().exclude(text)
+            case Act.NUMBER:
+                turn = choice().number(text)
+            case Act.YES:
+                turn = choice().yes()
+            case Act.NO:
+                turn = choice().no()
+            case Act.OTHER:
+                turn = choice().other()
+            case Act.ALL:
+                turn = choice().all()
+            case Act.NONE:
+                turn = choice().none()
+            case _:
+                turn = choice().skip()
+        return self._noted(memory, turn)
+
+    def _ask(self, memory: Memory, text: str, then: Callable[[Topic], Turn] | None = None) -> Turn:
+        topic = self._resolver.topic(memory, text)
+        noun, is_chosen = topic.question.assumes, topic.stress.box and not topic.picked_by
+        is_vouched = nouns.head(noun) in self.explainer(memory.corrections).vouched
+        if noun and not (is_chosen or is_vouched) and self.vision.is_absent(topic.question):
+            return Topic(topic.question), notice("absent", wording.absent(noun))
+        return (then or self.manager.advance)(topic)
+
+    def _ask_about(self, memory: Memory, choice: Choice, description: str) -> Turn:
+        """The last question again, about something that is none of its candidates."""
+        question, mention = choice.topic.question, self.language.parse(description).subject
+        if question.subject is None or mention is None:
+            return choice.unclear()
+        name = f"the {mention.description(question.noun)} {mention.place}".strip()
+        is_bare = mention.pronoun in ("", "one") and not mention.noun
+        return self._ask(memory, question.about(name if is_bare else description))
+
+    def _show(self, topic: Topic) -> Turn:
+        topic = self._resolver.surveyed(topic)
+        box = topic.stress.box or next(iter(topic.open("region")), None)
+        if topic.question.subject is None or box is None or isinstance(box, str):
+            return self.manager.advance(topic)
+        topic, place = replace(topic, belief=topic.belief.certain(box)), places.where(box)
+        return topic, Reply(
+            kind="answer",
+            text=wording.shown(topic.question.noun, place, len(topic.among)),
+            answer=place,
+            box=box.pixels(self.vision.size),
+            question=topic.question.text,
+        )
 
     def _noted(self, memory: Memory, turn: Turn) -> Outcome:
-        topic, reply = turn
-        if reply.answer is None:
-            return replace(memory, topic=topic), reply
-        question = topic.question.worded(topic.stress.phrase, topic.stress.box is not None)
-        last = Answered(reply, question, self.vision.frame(topic.question, topic.stress))
-        if memory.corrections and reply.kind == "answer" and not reply.candidates:
-            last = self.explainer(memory).overruled(last) or last
-        return replace(memory, topic=topic, last=last), last.reply
-
-    def _written(self, memory: Memory, intent: Intent) -> Iterator[Reply]:
-        vision, writer = self.vision, self.vision.writer
-        stress = self._conversation(memory).focus(memory.topic, intent.text)
-        frame = vision.frame(Question(intent.text), stress)
-        box = stress.box and stress.box.pixels(vision.size)
-
-        def written(text: str, answer: str, confidence: float | None = None) -> Reply:
-            return Reply(
-                kind="answer",
-                text=text,
-                answer=answer,
-                confidence=confidence,
-                box=box,
-                source="smolvlm",
-            )
-
-        if intent.act is Act.READ:
-            text, prob = "", 1.0
-            for words in writer.transcribe(vision.photo, frame, intent.text):
-                if text := words.text:
-                    prob = vision.calibration.transcript.prob(TranscriptEvidence.of(words))
-                    yield written(wording.reads(text), text, prob)
-            if text and prob < wording.UNSURE_BELOW:
-                yield written(f"{wording.reads(text)}\n{wording.UNSURE_READING}", text, prob)
-        else:
-            fully = re.search(r"\b(detail\w*|fully|more|everything)\b", intent.text.lower())
-            for text in writer.describe(vision.photo, frame, fully is not None):
-                yield written(text, text)
+        topic, said = turn
+        question, stress = topic.question, topic.stress
+        asked = question.worded(stress.phrase, stress.box is not None)
+        memory = replace(memory, topic=topic)
+        if said.answer is None:
+            is_new = said.reason == "absent"
+            return replace(
+                memory, context=Context(asked, "none") if is_new else memory.context
+            ), said
+        last = Answered(said, asked, question.noun, self.vision.frame(question, stress))
+        if memory.corrections and said.kind == "answer" and not said.candidates:
+            last = self.explainer(memory.corrections).overruled(last) or last
+        asking = {"region": ASKING_WHICH, "phrase": ASKING_PHRASE, None: last.reply.answer or ""}
+        context = Context(asked, asking[said.asks])
+        memory = replace(memory, last=last, context=context, description=None)
+        return (memory if topic.asking else _with_things(memory, last)), last.reply
 
 
-def _is_checked(question: Question) -> bool:
-    """Whether anything follows the first guess."""
-    return bool(question.subject or question.assumes)
+def _with_things(memory: Memory, last: Answered) -> Memory:
+    """The thing asked about, or else a person or an animal that the answer names."""
+    topic, answer = memory.topic, last.reply.answer or ""
+    subject, box = topic.question.subject, topic.stress.box
+    named = answer if nouns.head(answer) in nouns.PEOPLE | nouns.ANIMALS else ""
+    if box or (subject and subject.noun and not subject.is_plural):
+        among = tuple((each, topic.belief.prior[each]) for each in topic.among)
+        return memory.noting(Thing(topic.called or topic.question.noun or named, box, among))
+    return memory.noting(Thing(named)) if named else memory
 
 
-def _joined(replies: Sequence[Reply]) -> Reply:
-    """The replies to one message as one: the last, with every text and every answer."""
-    update: dict[str, Any] = {"text": "\n".join(reply.text for reply in replies)}
-    answered = [reply for reply in replies if reply.kind == "answer"]
-    if len(replies) == 1 or not answered or replies[-1].kind == "clarify":
-        return replies[-1].model_copy(update=update)
-    probs = [reply.confidence for reply in answered if reply.confidence is not None]
-    update["answer"] = "; ".join(reply.answer or "" for reply in answered)
-    update["confidence"] = prod(probs) if len(probs) == len(answered) else None
-    return answered[-1].model_copy(update=update)
+def _corrected(memory: Memory, last: Answered, said: Reply, corrections: Corrections) -> Outcome:
+    return replace(
+        memory,
+        topic=replace(memory.topic, asking=None),
+        context=Context(last.question, said.answer or ""),
+        waiting=(),
+        last=replace(last, reply=said),
+        corrections=corrections,
+    ), said
+
+
+def _after(
+    earlier: Sequence[Reply], growing: Generator[Reply, None, Outcome]
+) -> Generator[Reply, None, Outcome]:
+    """The growing reply, behind those that the same message has had."""
+    try:
+        while True:
+            yield joined([*earlier, next(growing)])
+    except StopIteration as end:
+        outcome: Outcome = end.value
+        return outcome

@@ -2,30 +2,34 @@
 
 import re
 from collections.abc import Callable, Sequence
+from math import dist
 
 from convqa.geometry import Box
-from convqa.language.tagging import ORDINALS
 
+ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
 # For each way of saying where, a measure that is greatest for the box meant.
 MEASURES: dict[str, Callable[[Box], float]] = {
     r"left(most)?": lambda box: -box.centre[0],
     r"right(most)?": lambda box: box.centre[0],
-    r"top(most)?|upper|high(er|est)": lambda box: -box.centre[1],
-    r"bottom|low(er|est)": lambda box: box.centre[1],
+    r"top(most)?|upper|high(er|est)|above": lambda box: -box.centre[1],
+    r"bottom|low(er|est)|below|under(neath)?|beneath": lambda box: box.centre[1],
     r"middle|cent(er|re|ral)": lambda box: -abs(box.centre[0] - 0.5),
     r"big(ger|gest)?|large(r|st)?": lambda box: box.area,
     r"small(er|est)?|little|tiny": lambda box: -box.area,
     r"tall(er|est)?": lambda box: box.y1 - box.y0,
     r"short(er|est)?": lambda box: box.y0 - box.y1,
-    r"front|foreground|close(r|st)|near(er|est)": lambda box: box.y1 + box.area,
-    r"back|background|rear|f[au]rthe(r|st)|distance|behind$": lambda box: -box.y1 - box.area,
+    r"front|foreground|close(r|st)|near(er|est)?": lambda box: box.y1 + box.area,
+    r"back|background|rear|f[au]rthe(r|st)|far(?! (left|right))|distance|behind": lambda box: (
+        -box.y1 - box.area
+    ),
 }
-# "To the left of the tree" and "in his right hand" place something else than the candidate.
-RELATIVE = re.compile(
-    r"\b(left|right|front|top|back|middle|closest|nearest) (of|to) (?!(the )?"
-    r"(photo|picture|image|frame|camera|us|me|two))|\b(his|her|its|their) \w+|"
-    r"\b(with|wearing|holding|in|on) an? .*"
+# "Left of the tree" says where from another thing. "Left of the photo" and "nearest to me" do not.
+FROM_A_THING = re.compile(
+    r"\b(of|to|above|below|under|underneath|beneath|behind|beside|near|by|between) (?!(the |this )?"
+    r"(photo|picture|image|frame|screen|camera|us|me|two|them|(far )?(left|right)|top|bottom|"
+    r"front|back|middle|cent(er|re)|edge|side)\b)"
 )
+FROM_THE_LAST = re.compile(r"\b(it|him|her|that|this)( one)?$")
 
 
 def in_order(boxes: Sequence[Box]) -> list[Box]:
@@ -56,14 +60,25 @@ def name(noun: str, box: Box, boxes: Sequence[Box]) -> str:
     return f"the {ORDINALS[place]} {noun} from the {first.split()[-1]}"
 
 
-def placed(description: str, boxes: Sequence[Box]) -> Box | None:
-    """The box that words of position or size pick, or None if there are no such words."""
-    text = RELATIVE.sub(" ", description.lower())
-    if len(boxes) == 3 and re.search(r"\b(middle|cent(er|re))\b", text):
-        return in_order(boxes)[1]
-    measures = [m for words, m in MEASURES.items() if re.search(rf"\b({words})\b", text)]
-    if not measures or not boxes:
+def where(box: Box) -> str:
+    """The ninth of the photo that its centre lies in."""
+    x, y = (min(int(3 * value), 2) for value in box.centre)
+    if y == 1:
+        return ("on the left", "in the middle", "on the right")[x]
+    return f"at the {('top', '', 'bottom')[y]}{(' left', '', ' right')[x]}"
+
+
+def placed(place: str, boxes: Sequence[Box], last: Box | None = None) -> Box | None:
+    """The box that words of position or size pick, if boxes alone can tell. `last` is "it"."""
+    measures = [m for words, m in MEASURES.items() if re.search(rf"\b({words})\b", place)]
+    if last and FROM_THE_LAST.search(place):
+        beyond = [b for b in boxes if b != last and all(m(b) > m(last) for m in measures)]
+        return min(beyond, key=lambda box: dist(box.centre, last.centre), default=None)
+    rank = next((i for i, word in enumerate(ORDINALS) if re.search(rf"\b{word}\b", place)), None)
+    if FROM_A_THING.search(place) or (rank or 0) >= len(boxes):
         return None
-    ranked = sorted(boxes, key=lambda box: -sum(measure(box) for measure in measures))
-    rank = next((i for i, word in enumerate(ORDINALS) if re.search(rf"\b{word}\b", text)), 0)
-    return ranked[rank] if rank < len(ranked) else None
+    if len(boxes) == 3 and re.search(r"\b(middle|cent(er|re))\b", place):
+        return in_order(boxes)[1]
+    if not measures:
+        return None if rank is None else in_order(boxes)[rank]
+    return sorted(boxes, key=lambda box: -sum(measure(box) for measure in measures))[rank or 0]

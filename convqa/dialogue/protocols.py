@@ -1,37 +1,27 @@
-"""The narrow interface between the dialogue and the models: read a question under stresses."""
+"""All that the dialogue knows of the models."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, Protocol
+from typing import Any, NamedTuple, Protocol
 
+from convqa.dialogue.belief import Belief, Point
 from convqa.geometry import Box
 from convqa.language.question import Question
-from convqa.reply import Side as Side
-from convqa.reply import Source
-
-Point = Box | str  # a stress point: a region or a phrase
-
-
-def side_of(point: Point) -> Side:
-    return "phrase" if isinstance(point, str) else "region"
+from convqa.reply import Explanation, Reply, Source
 
 
 @dataclass(frozen=True)
 class Stress:
     box: Box | None = None
     phrase: str | None = None
-    among: tuple[Box, ...] = ()  # every candidate region, likeliest first
-    picked_by: Literal["place", "looks"] | None = None  # when the question's own words gave `box`
+    among: tuple[Box, ...] = ()  # every candidate region
+    is_described: bool = False  # the question's own words gave `box`, by its looks
+    is_placed: bool = False  # or by its place
 
     def on(self, point: Point) -> "Stress":
         if isinstance(point, str):
             return replace(self, phrase=point)
-        return replace(self, box=point, picked_by=None)
-
-    def off(self, side: Side) -> "Stress":
-        if side == "phrase":
-            return replace(self, phrase=None)
-        return replace(self, box=None, picked_by=None)
+        return replace(self, box=point, is_described=False, is_placed=False)
 
 
 @dataclass(frozen=True)
@@ -44,18 +34,21 @@ class Answer:
 
 @dataclass(frozen=True)
 class Reading:
+    """A question's answer under one set of stresses."""
+
     answer: Answer
     gamma5: float  # the one that Eq 9 gave this answer with
-    rivals: tuple[tuple[Point, Answer], ...] = ()  # what each open stress point gives at a glance
+    rivals: tuple[tuple[Point, Answer], ...] = ()  # a coarse answer for each open stress point
     attention: tuple[tuple[float, ...], ...] = ()  # α12, by rows, over `view`
     view: Box | None = None
     words: tuple[tuple[str, float], ...] = ()  # β
 
 
-@dataclass(frozen=True)
-class Survey:
-    regions: tuple[Box, ...] = ()  # likeliest first
-    absent: bool = False  # the photo has no such thing
+class Fit(NamedTuple):
+    """Of a description to one region."""
+
+    prob: float  # that it is true of the region
+    logit: float  # for comparing regions
 
 
 class Vision(Protocol):
@@ -64,17 +57,71 @@ class Vision(Protocol):
     @property
     def size(self) -> tuple[int, int]: ...
 
-    def survey(self, question: Question) -> Survey:
-        """The regions that the question's subject could mean."""
+    def prepare(self) -> None:
+        """Do now what every question needs."""
 
-    def weigh(self, question: Question, stress: Stress, points: Sequence[Point]) -> Reading:
-        """Answer under each of the open `points`, let the gate set γ5, and answer at that γ5."""
+    def regions(self, question: Question) -> Mapping[Box, float]:
+        """What the question's subject could mean, each with its prior weight."""
 
-    def read(self, question: Question, stress: Stress, gamma5: float | None = None) -> Reading:
-        """Answer at the given γ5, or else at the learned one."""
+    def phrases(self, question: Question) -> Mapping[str, float]:
+        """The same for its rival phrases."""
 
-    def choose(self, description: str, boxes: Sequence[Box]) -> Box | None:
-        """The box that looks as described, or None if none stands out."""
+    def is_absent(self, question: Question) -> bool:
+        """Whether the photo lacks what the question takes to be there."""
+
+    def weigh(self, question: Question, stress: Stress, belief: Belief) -> Reading:
+        """Answer under each point still open, let the gate set γ5, and answer at that γ5."""
+
+    def answer(self, question: Question, stress: Stress, gamma5: float | None = None) -> Reading:
+        """At the given γ5, or else at the learned one."""
+
+    def fits(self, description: str, boxes: Sequence[Box]) -> Mapping[Box, Fit]: ...
 
     def locate(self, x: float, y: float, noun: str) -> Box:
         """The thing at a point."""
+
+    def frame(self, question: Question, stress: Stress) -> Box:
+        """The part of the photo that is looked at."""
+
+    def describe(self, frame: Box, fully: bool, after: str = "") -> Iterator[str]:
+        """The text as it grows, going on from what was said `after`."""
+
+    def respond(self, frame: Box, question: str) -> Iterator[str]:
+        """A sentence for a question that a word or two would not answer, as it grows."""
+
+    def transcribe(self, frame: Box, question: str) -> Iterator[Answer]:
+        """Text in the photo, as it grows."""
+
+
+@dataclass(frozen=True)
+class Answered:
+    """The last answer, which "why?" and a correction are about."""
+
+    reply: Reply
+    question: str  # as the answerer got it
+    noun: str  # what it asks about
+    frame: Box
+
+
+Corrections = tuple[Any, ...]  # the dialogue keeps them, and only the explainer looks inside
+
+
+class Explainer(Protocol):
+    """One photo's explanations, under one chat's corrections."""
+
+    @property
+    def vouched(self) -> set[str]:
+        """Things that the person has said are there."""
+
+    def explain(self, last: Answered) -> Explanation: ...
+
+    def edit(
+        self, last: Answered, caption: str | None, words: list[str] | None
+    ) -> tuple[Reply, Corrections]:
+        """Answer again from an edited explanation."""
+
+    def rename(self, last: Answered, right: str) -> tuple[Reply, Corrections]:
+        """Answer again after "actually that's a ferret"."""
+
+    def overruled(self, last: Answered) -> Answered | None:
+        """The answer from a correction that bears on this question, if there is one."""

@@ -1,228 +1,207 @@
-"""One turn: from what is remembered and what a person does, to a reply and what to remember."""
+"""Which thing is meant: by a question's subject, by a pronoun, or by a description in a reply."""
 
-import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from math import exp
 
-from convqa.dialogue import places, wording
-from convqa.dialogue.manager import Manager, Turn
-from convqa.dialogue.protocols import Point, Stress, side_of
-from convqa.dialogue.state import Topic, notice, reply, step
+from convqa.dialogue import places
+from convqa.dialogue.belief import Belief, Likelihood, Point
+from convqa.dialogue.protocols import Stress, Vision
+from convqa.dialogue.state import Memory, Thing, Topic
 from convqa.geometry import Box
-from convqa.language.intents import Act, Intent
-from convqa.language.question import PEOPLE, Mention, Question, parse
-from convqa.language.tagging import COLOURS, lemma, tagged
+from convqa.language import nouns
+from convqa.language.question import PRONOUN_NOUNS, Mention, Question
+from convqa.language.request import Language
+from convqa.language.words import split
+from convqa.reply import Side
 
-SMALL_TALK = {Act.GREETING: wording.GREETING, Act.THANKS: wording.THANKS, Act.HELP: wording.HELP}
-NOTHING = Topic(Question(""))  # before any question; pointing first pins a region on it
+# Chosen on `train` and `dev`.
+SHARPNESS = (
+    2.0  # a description's likelihood is exp(this x a region's logit), the best one's being 1
+)
+RULED_OUT = 0.35  # the likelihood below which a region is dropped
+PLAINLY_TRUE, STILL_CLOSE = 0.85, 0.7  # a probability; the likelihood that such a region keeps
+FALSE_OF_ALL = 0.1  # the probability below which a description fits no region
+SAME_THING = 0.5  # IoU
+DENIED = 0.8  # the confidence of a "no" that makes a description worth asking about
+PREPOSITIONS = set(
+    "in on with without at by under behind near next inside beside of from to who that which".split()
+)
+POINTERS = {"this", "that", "it", "here"}
 
 
 @dataclass(frozen=True)
-class Conversation:
-    manager: Manager
-    vouched: frozenset[str] = frozenset()  # things that the person has said are there
+class Resolver:
+    language: Language
+    vision: Vision
 
-    def respond(self, topic: Topic, intent: Intent) -> Turn:
-        if intent.act in SMALL_TALK:
-            return topic, notice("small_talk", SMALL_TALK[intent.act], topic)
-        if intent.act is Act.QUESTION:
-            return self.ask(topic, intent.text)
-        if not topic.question.text:
-            return topic, notice("not_understood", wording.NOT_A_QUESTION, topic)
-        if intent.act is Act.WHAT_ABOUT:
-            return self._what_about(self._surveyed(topic), intent.text)
-        if topic.asking:
-            return self._reply(topic, topic.asking, intent) or self.manager.ask_again(topic)
-        return self._object(self._surveyed(topic), intent)
+    def topic(self, memory: Memory, text: str) -> Topic:
+        """A new question, with its candidates and what is known of which one it means."""
+        question = self.language.parse(text)
+        if carried := self.carried(memory, question):
+            return self._with_phrases(carried)
+        if (subject := question.subject) is None or subject.is_plural:
+            return Topic(question)
+        thing, others = self._antecedent(memory, subject)
+        if thing and thing.noun and subject.pronoun:
+            question = _spelt_out(question, subject, thing.noun)
+        topic = self.surveyed(Topic(question))
+        return self._with_phrases(self._narrowed(topic, others, memory.topic.stress.box))
 
-    def ask(self, last: Topic, text: str) -> Turn:
-        if kept := self._carried(last, text):
-            return self.manager.advance(kept)
-        question = _referred(last, text)
-        subject, survey = question.subject, self.manager.vision.survey(question)
-        topic = Topic(question, Stress(among=survey.regions))
-        is_doubted = survey.absent and question.text == text  # a noun put in for "it" is ours
-        if is_doubted and lemma(question.assumes.split()[-1]) not in self.vouched:
-            return replace(topic, stress=Stress()), notice(
-                "absent", wording.absent(question.assumes)
-            )
-        return self.manager.advance(self._narrowed(topic, subject) if subject else topic)
+    def carried(self, memory: Memory, question: Question) -> Topic | None:
+        """The question with a region pinned, if it is about a thing that was chosen before."""
+        subject, last = question.subject, memory.topic
+        if (box := last.stress.box) and not last.question.text:  # it was pointed at just now
+            words = {word.lower() for word in split(question.text)}
+            if (not subject.is_modified) if subject else words & POINTERS:
+                return Topic(question, Belief().certain(box))
+        if subject is None or subject.is_plural or (subject.is_modified and not question.phrases):
+            return None
+        thing, _ = self._antecedent(memory, subject)
+        if thing is None or thing.box is None or (subject.is_modified and not subject.pronoun):
+            return None
+        if subject.pronoun and thing.noun:
+            question = _spelt_out(question, subject, thing.noun)
+        belief = Belief(dict[Point, float](thing.among)).certain(thing.box)
+        return Topic(question, belief, called=thing.noun)
 
-    def answer(self, last: Topic, text: str, choices: tuple[str, ...] = ()) -> Turn:
-        """At once and at the learned γ5. With nothing pinned, the question is not even parsed."""
-        topic = self._carried(last, text) or Topic(Question(text))
-        topic = replace(topic, question=replace(topic.question, choices=choices))
-        reading = self.manager.vision.read(topic.question, topic.stress)
-        topic = replace(topic, trace=(step("settled", reading),))
-        return topic, reply(topic, reading, self.manager.vision.size)
+    def surveyed(self, topic: Topic) -> Topic:
+        """The topic with its candidates, which a quick answer or a plural did not look for."""
+        if topic.among or not topic.question.text:
+            return topic
+        question = topic.question
+        question = question if question.subject else self.language.parse(question.text)
+        prior = {**topic.belief.prior}
+        prior.update(self.vision.regions(question).items())
+        return replace(topic, question=question, belief=replace(topic.belief, prior=prior))
 
-    def point(self, topic: Topic, x: float, y: float) -> Turn:
-        """A click answers the last question for that thing, and holds for the next."""
-        topic = self._surveyed(topic)
-        hits = [box for box in topic.stress.among if box.contains(x, y)]
-        box = (
-            min(hits, key=lambda b: b.area)
-            if hits
-            else self.manager.vision.locate(x, y, topic.noun)
+    def meant(self, topic: Topic, side: Side, text: str) -> Likelihood | None:
+        """What a description says of each candidate. None if it tells none from the others."""
+        if side == "phrase":
+            return _phrase_named(topic, text)
+        found = self.described(
+            self.mention(text), topic.question.noun, topic.among, topic.stress.box
         )
-        if not (topic.question.subject or topic.question.assumes):
-            pointed = notice("needs_more", wording.POINTED).model_copy(
-                update={"box": box.pixels(self.manager.vision.size)}
+        return dict[Point, float](found.items()) if found else None
+
+    def mention(self, description: str) -> Mention:
+        """Words in which the model finds no thing are taken as a place, or else as looks."""
+        if subject := self.language.parse(description).subject:
+            return subject
+        return Mention("", (0, 0), place=description.lower())
+
+    def described(
+        self, mention: Mention, noun: str, boxes: Sequence[Box], last: Box | None = None
+    ) -> Mapping[Box, float] | None:
+        """Looks narrow the regions down, and a place picks among those that are left."""
+        likelihood = dict.fromkeys(boxes, 1.0)
+        by_place = mention.place and places.placed(mention.place, boxes, last)
+        if any(mention.looks) or not (
+            by_place or (mention.noun in ("", noun) and not mention.place)
+        ):
+            description = f"{mention.description(noun)} {'' if by_place else mention.place}"
+            likelihood = self._by_looks(description.strip(), boxes)
+        left = [box for box, value in likelihood.items() if value]
+        if by_place and (box := places.placed(mention.place, left or boxes, last)):
+            return {each: float(each == box) for each in boxes}
+        return likelihood if left and min(likelihood.values()) < STILL_CLOSE else None
+
+    def _by_looks(self, description: str, boxes: Sequence[Box]) -> dict[Box, float]:
+        fits = self.vision.fits(description, boxes)
+        if max(fit.prob for fit in fits.values()) < FALSE_OF_ALL:
+            return dict.fromkeys(boxes, 0.0)
+        best, likelihood = max(fit.logit for fit in fits.values()), {}
+        for box, fit in fits.items():
+            value = exp(SHARPNESS * (fit.logit - best))
+            if fit.prob > PLAINLY_TRUE and fit.logit > best - 1:
+                value = max(value, STILL_CLOSE)
+            likelihood[box] = value * (value >= RULED_OUT)
+        return likelihood
+
+    def _antecedent(self, memory: Memory, subject: Mention) -> tuple[Thing | None, list[Box]]:
+        """The latest thing that the subject can mean, and chosen ones that it cannot."""
+        things, pronoun = list(memory.things), subject.pronoun
+        if pronoun in ("this", "that"):
+            box = memory.topic.stress.box
+            return next((t for t in things if box and t.box == box), None), []
+        if pronoun == "one":
+            return next(iter(things), None), [t.box for t in things[:1] if t.box] * _is_other(
+                subject
             )
-            return replace(NOTHING, stress=Stress(box)), pointed
-        return self.manager.accept(topic, box)
+        if pronoun and pronoun not in PRONOUN_NOUNS:
+            return next((t for t in things if nouns.head(t.noun) not in nouns.PEOPLE), None), []
+        others: list[Box] = []
+        for thing in things:
+            if pronoun and nouns.head(thing.noun) in nouns.ANIMALS:
+                has_person = any(nouns.head(t.noun) in nouns.PEOPLE for t in things)
+                if not (subject.part and has_person):  # "his shirt" is not the dog's
+                    return thing, others
+            elif (is_same := nouns.is_same(subject.noun, thing.noun)) or (
+                is_same is None and self._may_be(thing, subject)
+            ):
+                if not _is_other(subject):
+                    return thing, others * bool(pronoun)
+                return None, [thing.box] if thing.box else []
+            elif thing.box and {nouns.head(subject.noun), nouns.head(thing.noun)} <= nouns.PEOPLE:
+                others.append(thing.box)
+        return None, others
 
-    def focus(self, last: Topic, text: str) -> Stress:
-        """What "describe him" or "read the sign on the left" is about. No box means the photo."""
-        if kept := self._carried(last, text):
-            return kept.stress
-        question = parse(text)
-        if question.subject is None or question.subject.pronoun:
-            return Stress()
-        survey = self.manager.vision.survey(question)
-        topic = self._narrowed(Topic(question, Stress(among=survey.regions)), question.subject)
-        is_plain = len(survey.regions) == 1 and not survey.absent
-        return topic.stress.on(survey.regions[0]) if is_plain else topic.stress
+    def _may_be(self, thing: Thing, subject: Mention) -> bool:
+        """For "he" after "the skier", or any noun after a click."""
+        if thing.box is None:
+            return bool(subject.pronoun)
+        if subject.pronoun and nouns.head(thing.noun) in nouns.MALE | nouns.FEMALE:
+            return True
+        boxes = list({thing.box, *dict(thing.among)})
+        return self.vision.fits(subject.noun, boxes)[thing.box].prob > 0.5
 
-    def _carried(self, last: Topic, text: str) -> Topic | None:
-        """The new question with the last pin, if it is about the same thing."""
-        if last.stress.box is None:
-            return None
-        question = parse(text)
-        subject = question.subject
-        if last.question.text:
-            if subject is None or subject.modifier or not subject.may_be(last.noun):
-                return None
-            if subject.pronoun.startswith("it") and last.noun in PEOPLE:
-                question = _referred(last, text)
-            question = replace(
-                question, subject=replace(question.subject or subject, noun=last.noun)
-            )
-        return Topic(question, Stress(last.stress.box, among=last.stress.among))
-
-    def _narrowed(self, topic: Topic, subject: Mention) -> Topic:
+    def _narrowed(self, topic: Topic, others: Sequence[Box], last: Box | None) -> Topic:
         """A question that already picks one thing is never asked back."""
-        boxes = topic.stress.among
-        if subject.is_open or len(boxes) < 2:
+        subject, boxes = topic.question.subject, topic.among
+        if subject is None or len(boxes) < 2:
             return topic
-        if not subject.modifier:
-            return replace(topic, stress=Stress())
-        if box := places.placed(subject.modifier, boxes):
-            return replace(topic, stress=Stress(box, among=boxes, picked_by="place"))
-        if box := self.manager.vision.choose(subject.description, boxes):
-            return replace(topic, stress=Stress(box, among=boxes, picked_by="looks"))
-        return topic if topic.question.phrases else replace(topic, stress=Stress())
-
-    def _surveyed(self, topic: Topic) -> Topic:
-        """The topic with its candidates, which a quick answer did not look for."""
-        if topic.stress.among or not topic.question.text:
+        gone = [box for box in boxes if any(box.iou(other) > SAME_THING for other in others)]
+        if 0 < len(gone) < len(boxes) and (_is_other(subject) or not subject.is_modified):
+            return replace(topic, belief=topic.belief.updated(dict.fromkeys(gone, 0.0)))
+        if not subject.is_modified or _is_other(subject):
             return topic
-        question = parse(topic.question.text)
-        among = self.manager.vision.survey(question).regions
-        return replace(topic, question=question, stress=replace(topic.stress, among=among))
+        likelihood = self.described(subject, subject.noun, boxes, last) or {}
+        if len(left := [box for box, value in likelihood.items() if value]) == 1:
+            is_placed = places.placed(subject.place, boxes, last) is not None
+            belief = topic.belief.certain(left[0])
+            return replace(topic, belief=belief, picked_by="place" if is_placed else "looks")
+        return topic if topic.question.phrases else Topic(topic.question)
 
-    def _reply(self, topic: Topic, asked: Point, intent: Intent) -> Turn | None:
-        """None if the reply is unclear."""
-        manager, offered = self.manager, topic.numbered(side_of(asked))
-        match intent.act:
-            case Act.YES:
-                return manager.accept(topic, asked)
-            case Act.NO | Act.OTHER:
-                return manager.reject(topic, asked)
-            case Act.NONE:
-                return manager.reject(topic, *offered)
-            case Act.ALL:
-                return manager.answer_all(topic, side_of(asked))
-            case Act.SKIP:
-                return manager.give_up(topic)
-        point = self._meant(topic, offered, intent)
-        if point is None or (intent.act is Act.EXCLUDE and point in topic.dropped):
-            return None
-        if intent.act is Act.EXCLUDE:
-            return manager.reject(topic, point)
-        return manager.accept(topic, point)
-
-    def _object(self, topic: Topic, intent: Intent) -> Turn:
-        """What is said after an answer."""
-        used = topic.stress.phrase or topic.stress.box
-        offered = topic.numbered(side_of(used) if used else "region")
-        if intent.act is Act.YES:
-            return topic, notice("small_talk", wording.NOTHING_ASKED, topic)
-        if intent.act is Act.OTHER or (intent.act is Act.NO and topic.assumed):
-            if used is None or len(offered) < 2:
-                return topic, notice("absent", wording.NO_OTHER, topic)
-            fresh = topic.dropped if intent.act is Act.NO else frozenset()
-            return self.manager.reject(replace(topic, dropped=fresh, trace=topic.trace[-1:]), used)
-        if intent.act is Act.NO:
-            return topic, notice("needs_more", wording.OBJECTION, topic)
-        if intent.act is Act.ALL and len(offered) > 1:
-            return self.manager.answer_all(topic, side_of(offered[0]))
-        point = self._meant(topic, offered, intent) if len(offered) > 1 else None
-        if point is None:
-            means_one = intent.act is Act.NUMBER or re.search(r"\bone\b", intent.text)
-            return topic, notice(
-                "not_understood", wording.WHICH if means_one else wording.NOT_A_QUESTION, topic
-            )
-        if intent.act is Act.EXCLUDE:
-            return self.manager.reject(replace(topic, dropped=frozenset()), point)
-        return self.manager.accept(topic, point)
-
-    def _what_about(self, topic: Topic, thing: str) -> Turn:
-        if topic.question.subject is None:
-            return topic, notice("needs_more", wording.REPHRASE, topic)
-        if re.search(r"\bone\b", thing):
-            return self._object(replace(topic, asking=None), Intent(Act.PICK, thing))
-        thing = thing if tagged(thing)[0].tag in "DIOR" else f"the {thing}"
-        return self.ask(topic, topic.question.about(thing))
-
-    def _meant(self, topic: Topic, offered: list[Point], intent: Intent) -> Point | None:
-        if intent.act is Act.NUMBER:
-            number = int(intent.text)
-            return offered[-1] if number == -1 else dict(enumerate(offered, 1)).get(number)
-        if intent.act not in (Act.PICK, Act.EXCLUDE):
-            return None
-        boxes = [point for point in offered if isinstance(point, Box)]
-        if not boxes:
-            return _phrase_named(intent.text, topic.question.phrases)
-        if box := places.placed(intent.text, boxes):
-            return box
-        description = _description(intent.text, topic.noun)
-        return self.manager.vision.choose(description, boxes) if description else None
+    def _with_phrases(self, topic: Topic) -> Topic:
+        """Two verbs in a row can each be the question. "In red" can only if it is untrue."""
+        question = topic.question
+        if question.phrases and split(rival := question.phrases[0])[0].lower() in PREPOSITIONS:
+            said = self.vision.answer(question, Stress(phrase=rival)).answer
+            if said.text != "no" or said.confidence < DENIED:
+                kept = topic if topic.stress.box else Topic(question)
+                return replace(kept, question=replace(question, phrases=()))
+        prior = {**topic.belief.prior}
+        prior.update(self.vision.phrases(question).items())
+        return replace(topic, belief=replace(topic.belief, prior=prior))
 
 
-def _referred(last: Topic, text: str) -> Question:
-    """The question, with "it" or "he" spelt out when the last one says what is meant."""
-    question = parse(text)
-    pronoun = question.subject.pronoun if question.subject else ""
-    if not (last.noun and question.subject and question.subject.may_be(last.noun)) or pronoun in (
-        "",
-        "this",
-        "that",
-    ):
-        return question
-    if pronoun == "one":
-        return parse(re.sub(r"\bone\b", last.noun, text, count=1, flags=re.IGNORECASE))
-    if pronoun.startswith("it") and last.noun in PEOPLE:  # then it is the thing last answered
-        said = last.trace[-1].answer if last.trace else ""
-        is_thing = said and all(word.tag == "N" for word in tagged(said))
-        return parse(question.about(f"the {said}")) if is_thing else question
-    return parse(question.about(f"the {last.noun}"))
+def _spelt_out(question: Question, subject: Mention, noun: str) -> Question:
+    """With the thing's noun for its pronoun. It is our noun, so it is not doubted."""
+    if subject.pronoun in ("this", "that") or subject.is_modified:
+        return replace(question, subject=replace(subject, noun=noun))
+    start, name = subject.span[0], f"the {noun}"
+    mention = replace(subject, noun=noun, span=(start, start + len(name)), owns=False)
+    return replace(question, text=question.about(name), subject=mention)
 
 
-def _description(text: str, noun: str) -> str:
-    """From "the one in red" to "bus in red". Empty if the words describe nothing."""
-    words = tagged(text)
-    tags = "".join(word.tag for word in words)
-    names_it = any(word.text in ("one", noun, *PEOPLE) for word in words)
-    if names_it and len(words) > 1 + (tags[:1] == "D") and re.fullmatch(r"D?[JNEG].*", tags):
-        return re.sub(r"\bone\b", noun, re.sub(r"^(the|that|this) ", "", text))
-    if re.fullmatch(r"[PG][DI]?[JN]+", tags):
-        return f"{noun} {text}"
-    return f"{words[-1].text} {noun}" if words and words[-1].text in COLOURS else ""
+def _is_other(subject: Mention) -> bool:
+    return subject.place in ("other", "next")
 
 
-def _phrase_named(text: str, phrases: tuple[str, ...]) -> str | None:
+def _phrase_named(topic: Topic, text: str) -> Likelihood | None:
     def stems(words: str) -> set[str]:
-        return {lemma(word.text) for word in tagged(words) if word.tag in "NJGVE"}
+        return {word[:4] for word in split(words.lower()) if word not in ("a", "an", "the")}
 
-    named = [phrase for phrase in phrases if stems(phrase) & stems(text)]
-    return named[0] if len(named) == 1 else None
+    shared = {phrase: len(stems(phrase) & stems(text)) for phrase in topic.question.phrases}
+    best = [phrase for phrase, count in shared.items() if count == max(shared.values())]
+    return topic.belief.only(best[0]) if len(best) == 1 else None

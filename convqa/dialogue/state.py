@@ -1,110 +1,87 @@
-"""The question under discussion and how far it has been settled, and replies made from that."""
+"""What a chat remembers: the question under discussion, and the things spoken of."""
 
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from convqa.dialogue import places, wording
-from convqa.dialogue.protocols import Answer, Point, Reading, Side, Stress, side_of
+from convqa.dialogue.belief import Belief, Point, side_of
+from convqa.dialogue.protocols import Answer, Answered, Corrections, Stress
+from convqa.geometry import Box
 from convqa.language.question import Question
-from convqa.reply import Candidate, Reason, Reply, Step
+from convqa.language.request import Context, Request
+from convqa.reply import Side, Step
 
-Size = tuple[int, int]
+KEPT_THINGS = 12
 
 
 @dataclass(frozen=True)
 class Topic:
-    question: Question
-    stress: Stress = field(default_factory=Stress)
-    dropped: frozenset[Point] = frozenset()
-    assumed: Point | None = None
+    question: Question = field(default_factory=lambda: Question(""))  # empty before the first
+    belief: Belief = field(default_factory=Belief)
+    picked_by: Literal["place", "looks"] | None = None  # when the question's own words pinned it
+    called: str = ""  # the person's own noun for the pinned thing: "woman", of two people
+    taken: tuple[Point, ...] = ()  # likeliest points that are used, though others remain possible
+    assumed: Point | None = None  # a point that is used without having been chosen, and said to be
     asking: Point | None = None
     offered: tuple[tuple[Point, Answer], ...] = ()  # the answers last shown beside a question
     unclear: int = 0  # replies that could not be understood
     trace: tuple[Step, ...] = ()
 
     @property
-    def noun(self) -> str:
-        return self.question.subject.noun if self.question.subject else ""
+    def among(self) -> tuple[Box, ...]:
+        """The candidate regions. One that only a click brought is not among them."""
+        return tuple(p for p, prior in self.belief.prior.items() if isinstance(p, Box) and prior)
+
+    @property
+    def stress(self) -> Stress:
+        stress = Stress(among=self.among)
+        for point in filter(None, (self.pinned("region"), self.pinned("phrase"))):
+            stress = stress.on(point)
+        by = self.picked_by
+        return replace(stress, is_described=by == "looks", is_placed=by == "place")
+
+    def pinned(self, side: Side) -> Point | None:
+        return self.belief.pinned(side) or next((p for p in self.taken if side_of(p) == side), None)
+
+    def reopened(self, side: Side) -> "Topic":
+        """Without what was asked or assumed on that side."""
+        taken = tuple(point for point in self.taken if side_of(point) != side)
+        assumed = self.assumed if self.assumed and side_of(self.assumed) != side else None
+        return replace(self, taken=taken, assumed=assumed, asking=None)
 
     def open(self, side: Side) -> list[Point]:
         """The candidates still in play, the likeliest first. None, once one of them is pinned."""
-        pinned = self.stress.phrase if side == "phrase" else self.stress.box
-        points = self.question.phrases if side == "phrase" else self.stress.among
-        return [] if pinned else [point for point in points if point not in self.dropped]
-
-    def refused(self, side: Side) -> bool:
-        return side in map(side_of, self.dropped)
+        return [] if self.pinned(side) else self.belief.possible(side)
 
     def numbered(self, side: Side) -> list[Point]:
         """All candidates, in the order of their numbers."""
-        if side == "phrase" or not self.stress.among:
+        if side == "phrase":
             return list(self.question.phrases)
-        return list(places.in_order(self.stress.among))
+        return list(places.in_order(self.among))
 
     def name(self, point: Point) -> str:
         if isinstance(point, str):
             return wording.quoted(point)
-        return places.name(self.noun, point, self.stress.among)
+        return places.name(self.question.noun, point, self.among)
 
 
-def step(stage: Literal["asking", "updated", "settled", "unsettled"], reading: Reading) -> Step:
-    gamma5 = reading.gamma5
-    return Step(stage=stage, gamma5=gamma5, gamma6=1 - gamma5, answer=reading.answer.text)
+@dataclass(frozen=True)
+class Thing:
+    noun: str  # empty if it was only pointed at
+    box: Box | None = None  # once it has been chosen among like things, or pointed at
+    among: tuple[tuple[Box, float], ...] = ()  # those, with their prior weights
 
 
-def _where(point: Point | None, size: Size) -> dict[str, Any]:
-    if point is None:
-        return {}
-    return {"phrase": point} if isinstance(point, str) else {"box": point.pixels(size)}
+@dataclass(frozen=True)
+class Memory:
+    topic: Topic = field(default_factory=Topic)
+    things: tuple[Thing, ...] = ()  # the latest first
+    context: Context = field(default_factory=Context)
+    waiting: tuple[Request, ...] = ()  # requests that came with one still being clarified
+    last: Answered | None = None
+    description: tuple[Box, str] | None = None  # a frame and its text, which "more" goes on from
+    corrections: Corrections = ()
 
-
-def candidates(topic: Topic, reading: Reading, side: Side, size: Size) -> dict[Point, Candidate]:
-    """The open candidates of one side."""
-    answers = dict(reading.rivals)
-    return {
-        point: Candidate(
-            number=number,
-            name=topic.name(point),
-            answer=answers[point].text,
-            confidence=answers[point].confidence,
-            **_where(point, size),
-        )
-        for number, point in enumerate(topic.numbered(side), 1)
-        if point in answers
-    }
-
-
-def reply(topic: Topic, reading: Reading, size: Size, **fields: Any) -> Reply:
-    """An answer under the topic's stresses, unless `fields` say otherwise."""
-    stress, answer = topic.stress, reading.answer
-    named = topic.assumed or stress.box or stress.phrase
-    about = topic.name(named) if named else ""
-    offered = dict(topic.offered).get(named, answer) if named else answer
-    return Reply.model_validate({
-        "kind": "answer",
-        "text": wording.answer(answer, about, topic.assumed is not None, offered.text),
-        "answer": answer.text,
-        "confidence": answer.confidence,
-        "gamma5": reading.gamma5,
-        "gamma6": 1 - reading.gamma5,
-        "question": topic.question.text,
-        "source": answer.source,
-        "assumed": topic.assumed is not None,
-        "runners_up": answer.runners_up,
-        "attention": reading.attention,
-        "view": reading.view and reading.view.pixels(size),
-        "word_weights": reading.words,
-        "trace": topic.trace,
-        **_where(stress.box, size),
-        **_where(stress.phrase, size),
-        **_where(topic.asking, size),
-        **fields,
-    })  # fmt: skip
-
-
-def notice(reason: Reason, text: str, topic: Topic | None = None) -> Reply:
-    """A notice moves no weight, so it shows the last ones."""
-    if topic is None or not topic.trace:
-        return Reply(kind="notice", reason=reason, text=text)
-    last = topic.trace[-1]
-    return Reply(kind="notice", reason=reason, text=text, gamma5=last.gamma5, gamma6=last.gamma6)
+    def noting(self, thing: Thing) -> "Memory":
+        others = (t for t in self.things if (t.box or t.noun) != (thing.box or thing.noun))
+        return replace(self, things=(thing, *others)[:KEPT_THINGS])

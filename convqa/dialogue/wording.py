@@ -14,6 +14,15 @@ HELP = (
 )
 GREETING = "Hello! Ask me something about the photo."
 THANKS = "You're welcome. Ask me more whenever you like."
+BYE = "Goodbye! Come back with another photo any time."
+REMARK = "Noted! Is there anything you would like to know about the photo?"
+AGREED = "All right. Ask me more whenever you like."
+OFF_TOPIC = "I can only help with the photo: ask me what is in it, or have me describe or read it."
+NO_VERDICT = (
+    "I cannot judge that from a photo, and a wrong guess could do harm. Please check with someone "
+    "who can. I can describe the photo or read its text, if that helps."
+)
+NO_MORE = "That is all I can tell about it."
 EMPTY = "Type a question about the photo."
 NO_PHOTO = "Add a photo first, then ask me about it."
 NEW_PHOTO = "Got the photo. What would you like to know?"
@@ -40,6 +49,10 @@ NO_TEXT = "I cannot make out any text there."
 
 def too_long(limit: int) -> str:
     return f"That message is longer than the limit of {limit} characters. Please shorten it."
+
+
+def too_many_requests(limit: int) -> str:
+    return f"That message holds more than the limit of {limit} questions. Please ask them in parts."
 
 
 def too_many_turns(limit: int) -> str:
@@ -103,6 +116,26 @@ def ask(preliminary: str | None, asked: Candidate, candidates: Sequence[Candidat
 def depends(candidates: Sequence[Candidate]) -> str:
     differ = len({each.answer for each in candidates}) > 1
     return "It depends on what you mean.\n" * differ + readings(candidates)
+
+
+def how_sure(reply: Reply) -> str:
+    if reply.confidence is None:
+        return "I have no measure of how sure that is, so please check it against the photo."
+    level = (
+        "Quite"
+        if reply.confidence > 0.8
+        else "Fairly"
+        if reply.confidence > UNSURE_BELOW
+        else "Not"
+    )
+    other = f" My next guess is {quoted(reply.runners_up[0][0])}." if reply.runners_up else ""
+    odds = min(round(10 * reply.confidence), 9)
+    return f"{level} sure: an answer like this is right about {odds} times in 10.{other}"
+
+
+def shown(noun: str, place: str, among: int) -> str:
+    others = f" I see {among} in all." if among > 1 else ""
+    return f"I have highlighted {'one' if among > 1 else 'the'} {noun or 'thing'}, {place}.{others}"
 
 
 def first_guess(given: str) -> str:

@@ -6,7 +6,7 @@ from typing import cast, get_args
 
 from convqa.bot import Bot
 from convqa.errors import InputError
-from convqa.evaluation import answers, dialogue, telling, trust
+from convqa.evaluation import answers, conversations, dialogue, language, telling, trust
 from convqa.evaluation.trial import Figures, Trial
 from convqa.models.checkpoint import SHIPPED, Checkpoint
 from convqa.training.data import Data, Split
@@ -17,6 +17,10 @@ PARTS = {
     "ablations": answers.ablations,
     "dialogue": dialogue.dialogue,
     "references": dialogue.references,
+    "language": language.language,
+    "wordings": language.wordings,
+    "people": conversations.people,
+    "conversations": conversations.conversations,
     "trust": trust.trust,
     "reading": trust.reading,
     "telling": telling.telling,

@@ -20,7 +20,10 @@ from PIL import Image
 from tqdm import tqdm
 
 from convqa.bot import Bot
+from convqa.chat import Chat
 from convqa.evaluation import machine, peers
+from convqa.language.request import Context
+from convqa.reply import Reply
 from convqa.training.data import Data, Question, score
 
 STOCK = "stock fp32 BLIP"
@@ -68,17 +71,32 @@ class Clock:
 
 
 def _turns(clock: Clock, bot: Bot, path: Path, asked: list[Question]) -> None:
-    def first() -> Any:
+    def first(ask: Callable[[Chat, str], Reply]) -> tuple[Chat, Reply]:
         chat = bot.chat(path)
-        return chat, chat.answer(asked[0].question)
+        return chat, ask(chat, asked[0].question)
 
-    chat, reply = clock("first answer", first)
+    chat, reply = clock("first answer", first, Chat.answer)
     clock.scores["convqa"].append(score(reply.answer, asked[0].answers))
     for question in asked[1:3]:
         clock("follow-up `answer`", chat.answer, question.question)
     clock("detector, once for a photo", chat.prepare)
     for question in asked[3:QUESTIONS]:
         clock("follow-up `say`", chat.say, question.question)
+    bot.forget()
+    for question in asked[:QUESTIONS]:
+        clock("understanding a message", _understand, bot, question.question)
+    bot.forget()
+    chat, _ = clock("first `say`", first, Chat.say)
+    for question in asked[1:QUESTIONS]:
+        clock("later `say`", chat.say, question.question)
+
+
+def _understand(bot: Bot, question: str) -> None:
+    """At its slowest for such a question: wrapped, so that it has to be rewritten."""
+    for _, text in bot.language.understand(
+        f"quick question, {question}", Context("what is it", "dog")
+    ):
+        bot.language.parse(text)
 
 
 def _clarification(clock: Clock, bot: Bot, image: Image.Image, question: str) -> None:

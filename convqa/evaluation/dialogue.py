@@ -1,19 +1,26 @@
 """The dialogue, against a simulated user who knows what is meant but never the answer."""
 
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from tqdm import tqdm
 
 from convqa.answering.protocol import View
+from convqa.bot import Bot
 from convqa.chat import Chat
 from convqa.dialogue import places
+from convqa.dialogue.belief import Likelihood
+from convqa.dialogue.dispatch import Dialogue
+from convqa.dialogue.manager import Manager, Turn
+from convqa.dialogue.referring import Resolver
+from convqa.dialogue.state import Topic
 from convqa.evaluation.trial import Figures, Tally, Trial
 from convqa.geometry import Box
 from convqa.language.question import Question
-from convqa.photo import open_photo
-from convqa.reply import Reply
+from convqa.photo import Photo, open_photo
+from convqa.reply import Reply, Side
 from convqa.training.cases import scenes
 from convqa.training.data import Case, accepts, score
 from convqa.training.fit_awcf import named
@@ -37,18 +44,18 @@ def _fraction(chat: Chat, reply: Reply) -> Box:
     return Box(*reply.box).scaled(1 / chat.photo.size[0], 1 / chat.photo.size[1])
 
 
+def _is_meant(chat: Chat, case: Case, meant: Box | None, reply: Reply, side: Side) -> bool:
+    if side == "region":
+        return reply.box is not None and accepts(_fraction(chat, reply), meant)
+    wanted = str(case.meant).lower().split() if case.kind == "phrase" else []
+    words = (reply.phrase or "").lower().split()
+    return 2 * sum(word in wanted for word in words) > len(words)
+
+
 def simulate(chat: Chat, case: Case, meant: Box | None) -> list[Reply]:
     replies = [chat.say(case.question)]
-    while (last := replies[-1]).kind == "clarify" and len(replies) <= MAX_REPLIES:
-        if last.asks == "region":
-            yes = accepts(_fraction(chat, last), meant)
-        else:
-            wanted = str(case.meant).lower().split() if case.kind == "phrase" else []
-            yes = (
-                np.mean([word in wanted for word in (last.phrase or "").lower().split()]).item()
-                > 0.5
-            )
-        replies.append(chat.say("yes" if yes else "no"))
+    while (side := replies[-1].asks) and len(replies) <= MAX_REPLIES:
+        replies.append(chat.say("yes" if _is_meant(chat, case, meant, replies[-1], side) else "no"))
     return replies
 
 
@@ -56,6 +63,28 @@ def _matches_instance(trial: Trial, chat: Chat, photo: int, asked: list[Reply]) 
     instances = named(asked[0].question or "", trial.data.boxes(photo)) if asked else []
     boxes = [_fraction(chat, reply) for reply in asked if reply.asks == "region"]
     return [max(box.iou(each) for each in instances) >= 0.5 for box in boxes if len(instances) > 1]
+
+
+class _NoUpdate(Manager):
+    def update(self, topic: Topic, likelihood: Likelihood) -> Turn:
+        return super().update(topic, dict.fromkeys(likelihood, 1.0))
+
+
+def _without_update(bot: Bot, photo: Photo, threshold: float, asks: bool) -> Dialogue:
+    """Replies are heard, but leave the belief, and so γ, where it was."""
+    whole = bot.dialogue(photo, threshold, asks)
+    return replace(whole, manager=_NoUpdate(whole.vision, threshold, asks))
+
+
+def _loop(
+    found: Tally, label: str, case: Case, meant: Box | None, chat: Chat, replies: list[Reply]
+) -> None:
+    last = replies[-1]
+    settles = last.kind == "answer" and last.trace[-1].stage == "settled"
+    found.add(f"clarified: settles{label}", case.photos, settles)
+    agrees = settles and _is_meant(chat, case, meant, last, "phrase" if meant is None else "region")
+    found.add(f"clarified: settles on what is meant{label}", case.photos, agrees)
+    found.add(f"clarified: right{label}", case.photos, score(last.answer, case.answers))
 
 
 def _ambiguous(trial: Trial, found: Tally) -> list[Outcome]:
@@ -72,6 +101,9 @@ def _ambiguous(trial: Trial, found: Tally) -> list[Outcome]:
         found.add(f"{case.kind}: after the dialogue", scene, score(last.answer, case.answers))
         found.add(f"{case.kind}: asks", scene, bool(asked))
         if asked:
+            _loop(found, "", case, meant, chat, [*asked, last])
+            deaf = Chat(partial(_without_update, bot), photo, bot.threshold, asks=True)
+            _loop(found, ", with the update off", case, meant, deaf, simulate(deaf, case, meant))
             found.add("questions per clarified case (x 100)", scene, len(asked))
         if case.kind == "instance":
             found.add(REAL, scene, *_matches_instance(trial, chat, case.photos[0], asked))
@@ -94,7 +126,7 @@ def _ambiguous(trial: Trial, found: Tally) -> list[Outcome]:
 
 def _single_photos(trial: Trial, found: Tally) -> list[Outcome]:
     bot, outcomes, asked = trial.bot, [], trial.data.asked(trial.split)
-    for scene in tqdm(scenes(trial.data, trial.split), "photos", mininterval=10):
+    for scene in tqdm(scenes(bot.language, trial.data, trial.split), "photos", mininterval=10):
         (number,) = scene.photos
         photo = open_photo(trial.data.path(number))
         truth = {q.question: q.answers for q in asked.get(number, [])}
@@ -173,17 +205,19 @@ def references(trial: Trial) -> Figures:
         vision = trial.bot.vision(open_photo(trial.data.path(photo)))
         for row in rows[:8]:
             meant = trial.data.fraction(photo, row.box)
-            like = max(trial.data.boxes(photo).values(), key=lambda each: max(map(meant.iou, each)))
+            kind, like = max(
+                trial.data.boxes(photo).items(), key=lambda c: max(map(meant.iou, c[1]))
+            )
             right = max(like, key=meant.iou)
             boxes = sorted(like, key=lambda box: (box != right, -box.area))[:4]
             if len(boxes) > 1:
                 boxes = places.in_order(boxes)
-                by_place = places.placed(row.text, boxes)
-                chosen = by_place or vision.choose(row.text.lower(), boxes)
+                resolver = Resolver(trial.bot.language, vision)
+                mention = resolver.mention(row.text)
+                likelihood = resolver.described(mention, kind, boxes) or {}
+                left = [box for box, value in likelihood.items() if value]
                 found.add("by chance", photo, 1 / len(boxes))
-                found.add("picks one", photo, chosen is not None)
-                if chosen:
-                    found.add(
-                        f"right, by {'place' if by_place else 'looks'}", photo, chosen == right
-                    )
+                found.add("picks one", photo, len(left) == 1)
+                if len(left) == 1:
+                    found.add("the pick is right", photo, left == [right])
     return found.figures()

@@ -11,10 +11,11 @@ from convqa.answers import Generation
 from convqa.evaluation.answers import by_type
 from convqa.evaluation.trial import Figures, Trial, percent
 from convqa.evaluation.trust import calibration_error
+from convqa.explain.lexicon import content_words, nouns
 from convqa.explain.reasoner import prompt
-from convqa.explain.telling import Telling, bag, content_words, cosine, sentences
+from convqa.explain.telling import Telling, bag, cosine, sentences
 from convqa.geometry import WHOLE
-from convqa.language.tagging import nouns, tagged
+from convqa.language.words import split
 from convqa.photo import open_photo
 from convqa.training.data import Question, answer_type, score
 
@@ -61,7 +62,7 @@ def sentence_accuracy(rows: Sequence[Row]) -> list[float]:
     from pycocoevalcap.rouge.rouge import Rouge
 
     def plain(text: str) -> str:
-        return " ".join(word.text for word in tagged(text) if word.text.isalnum()) or "nothing"
+        return " ".join(filter(str.isalnum, split(text.lower()))) or "nothing"
 
     human = {row.question.photo: [plain(text) for text in row.human] for row in rows}
     written = {row.question.photo: [plain(sentences(row.told.caption)[0])] for row in rows}
@@ -132,8 +133,9 @@ def telling(trial: Trial) -> Figures:
     results = {name: _scores(trial, rows, tellings) for name, tellings in forms.items()}
     written, scores = results["words and caption"]
     given = [each.text for each in written]
+    parsed = (trial.bot.language.parse(question.question) for question in questions)
     marks = [
-        row.told.bears_on(row.question.question, a) for row, a in zip(rows, given, strict=True)
+        row.told.bears_on(q.text, q.noun, a) for row, q, a in zip(rows, parsed, given, strict=True)
     ]
     marked = list(zip(questions, scores, marks, strict=True))
     word_accuracy = [

@@ -43,7 +43,7 @@ def reading(trial: Trial) -> Figures:
     figures = {}
     for name, signs in (
         ("drawn words", islice(drawn, SIGNS)),
-        ("people's questions", asked_signs(trial.data, trial.split)),
+        ("people's questions", asked_signs(trial.bot.language, trial.data, trial.split)),
     ):
         replies = [(trial.bot.chat(each.image).say(each.question), each.answers) for each in signs]
         if rows := [(r.confidence or 0, score(r.answer, answers)) for r, answers in replies]:

@@ -8,9 +8,11 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from convqa.answers import NUMBERS
+from convqa.explain.lexicon import COLOURS, is_usual_noun, lemma, nouns
 from convqa.explain.telling import ASKING
-from convqa.language.question import ANIMALS, PEOPLE, how_many
-from convqa.language.tagging import COLOURS, is_usual_noun, lemma, nouns, plural
+from convqa.language.nouns import ANIMALS, PEOPLE
+from convqa.language.question import how_many
+from convqa.language.words import plural
 
 THINGS = 10
 MAIN_THINGS = 3  # of which more is told

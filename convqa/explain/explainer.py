@@ -1,26 +1,16 @@
 """Explaining an answer, and answering again from a person's correction."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from convqa.answers import normalised
 from convqa.dialogue import wording
-from convqa.dialogue.protocols import Answer
+from convqa.dialogue.protocols import Answer, Answered
+from convqa.explain.lexicon import COLOURS, content_words, nouns
 from convqa.explain.teller import Teller
-from convqa.explain.telling import ASKING, Telling, content_words, only_in, sentences
+from convqa.explain.telling import ASKING, Telling, only_in, sentences
 from convqa.geometry import Box
-from convqa.language.question import parse
-from convqa.language.tagging import COLOURS, tagged
 from convqa.photo import Photo
 from convqa.reply import Explanation, Reply
-
-
-@dataclass(frozen=True)
-class Answered:
-    """The last answer, which "why?" and a correction are about."""
-
-    reply: Reply
-    question: str  # as the model read it
-    frame: Box
 
 
 @dataclass(frozen=True)
@@ -39,10 +29,22 @@ class Correction:
 
 
 @dataclass(frozen=True)
-class Explainer:
+class PhotoExplainer:
     photo: Photo
     teller: Teller
     corrections: tuple[Correction, ...]  # at most one for each frame
+
+    @property
+    def vouched(self) -> set[str]:
+        return {word for each in self.corrections for word in each.added}
+
+    def edit(
+        self, last: Answered, caption: str | None, words: list[str] | None
+    ) -> tuple[Reply, tuple[Correction, ...]]:
+        return self._corrected(last, self.telling(last.frame).edited(caption, words))
+
+    def rename(self, last: Answered, right: str) -> tuple[Reply, tuple[Correction, ...]]:
+        return self._corrected(last, self._renamed(last, right.lower()))
 
     def telling(self, frame: Box) -> Telling:
         corrected = next((c.told for c in self.corrections if c.frame == frame), None)
@@ -52,7 +54,7 @@ class Explainer:
         told, given = self.telling(last.frame), last.reply.answer or ""
         reasoned = self.teller.reason(last.question, told).text
         agrees = normalised(reasoned) == normalised(given)
-        reliable = told.bears_on(last.question, reasoned)
+        reliable = told.bears_on(last.question, last.noun, reasoned)
         return Explanation(
             question=last.question,
             words=told.words,
@@ -68,17 +70,17 @@ class Explainer:
             ),
         )
 
-    def renamed(self, last: Answered, right: str) -> Telling:
+    def _renamed(self, last: Answered, right: str) -> Telling:
         """ "A ferret" replaces the thing asked about, unless the answer was itself a thing.
 
         Anything else replaces the answer, and is stated outright where that is not enough.
         """
-        given, subject = last.reply.answer or "", parse(last.question).subject
+        given = last.reply.answer or ""
         names_thing = right.startswith(("a ", "an "))
-        answered_thing = given not in ("yes", "no") and [w.tag for w in tagged(given)][-1:] == ["N"]
+        answered_thing = given not in ("yes", "no") and given.rpartition(" ")[2] in nouns(given)
         told = self.telling(last.frame)
-        if names_thing and subject and not answered_thing:
-            renamed = told.renamed([subject.noun], right)
+        if names_thing and not answered_thing:
+            renamed = told.renamed([last.noun], right)
             return told.stating(f"This is {right}.") if renamed.caption == told.caption else renamed
         if answered_thing:
             told = told.renamed([given], right)
@@ -89,9 +91,10 @@ class Explainer:
             return told
         return told.answering(last.question, right)
 
-    def corrected(self, frame: Box, told: Telling) -> tuple[Correction, ...]:
-        others = (c for c in self.corrections if c.frame != frame)
-        return (*others, Correction(frame, self.teller.tell(self.photo, frame), told))
+    def _corrected(self, last: Answered, told: Telling) -> tuple[Reply, tuple[Correction, ...]]:
+        others = (c for c in self.corrections if c.frame != last.frame)
+        correction = Correction(last.frame, self.teller.tell(self.photo, last.frame), told)
+        return self.reasoned(last, told), (*others, correction)
 
     def reasoned(self, last: Answered, told: Telling) -> Reply:
         written = self.teller.reason(last.question, told)
@@ -123,11 +126,11 @@ class Explainer:
             if _is_of_another_thing(asked - ASKING, reply.answer or "", correction):
                 continue
             reasoned = set(content_words(reply.answer or ""))
-            is_checked = reply.answer in ("yes", "no") and _checks(last.question, correction)
+            is_checked = reply.answer in ("yes", "no") and _checks(last, correction)
             is_new = (reasoned - asked) & correction.added or given & correction.removed
             is_said = correction.told.outright(last.question)
             if is_checked or is_new or is_said or self._is_moved(last.question, reply, correction):
-                return Answered(reply, last.question, correction.frame)
+                return replace(last, reply=reply, frame=correction.frame)
         return None
 
     def _is_moved(self, question: str, reply: Reply, correction: Correction) -> bool:
@@ -146,8 +149,7 @@ def _is_of_another_thing(things: set[str], answer: str, correction: Correction) 
     return bool(is_quality and things and holding) and not any(things & set(w) for w in holding)
 
 
-def _checks(question: str, correction: Correction) -> bool:
+def _checks(last: Answered, correction: Correction) -> bool:
     """ "Is it a cat?" checks the corrected word; "is the ferret asleep?" only uses it."""
-    subject = parse(question).subject
-    asked = set(content_words(question)) - set(content_words(subject.noun if subject else ""))
+    asked = set(content_words(last.question)) - set(content_words(last.noun))
     return bool(asked & (correction.added | correction.removed))

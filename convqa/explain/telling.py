@@ -7,8 +7,7 @@ from functools import reduce
 from math import sqrt
 
 from convqa.answers import normalised
-from convqa.language.question import parse
-from convqa.language.tagging import lemma, nouns, tagged
+from convqa.explain.lexicon import content_words, lemma, nouns
 
 SHOWN = 16  # attribute words that are shown, and that the reasoner gets
 STATED = 3  # of them, sure enough to count as stated; chosen on `dev`
@@ -24,12 +23,6 @@ ASKING = set(
 SORT = re.compile(r"(?:what|which) (?:\w+ of )?(\w+) (?:is|are)\b")
 
 Vector = Mapping[str, float]
-
-
-def content_words(text: str) -> list[str]:
-    """Lemmas of the nouns, adjectives and verbs, each once."""
-    lemmas = (lemma(word.text) for word in tagged(text) if word.tag in "NJGEV")
-    return list(dict.fromkeys(word for word in lemmas if word not in ("be", "do", "have")))
 
 
 def sentences(text: str) -> list[str]:
@@ -79,9 +72,10 @@ class Telling:
         """Eq 5"""
         return cosine(bag(question), bag(self.caption))
 
-    def bears_on(self, question: str, answer: str) -> bool:
+    def bears_on(self, question: str, noun: str, answer: str) -> bool:
         """Whether the telling states the point at issue: what a yes affirms, or else the answer
         in one sentence with all that the question names. It never states a no.
+        `noun` is what the question asks about.
 
         Eq 3 and 5 alone would not do. They are highest for "What color is the bus?" beside "a bus",
         which is where the reasoner has to guess.
@@ -90,7 +84,7 @@ class Telling:
         stated = [{*content_words(s), *normalised(s).split()} for s in sentences(self.caption)]
         stated.append(set(self.words[:STATED]))
         if answer in ("yes", "no"):
-            point = asked - set(content_words(parse(question).assumes))
+            point = asked - set(content_words(noun))
             return answer == "yes" and bool(point) and point <= set().union(*stated)
         if sort := SORT.match(question.lower()):
             asked -= set(content_words(sort[1]))

@@ -69,6 +69,8 @@ class Checkpoint:
         path = self._path(part)
         if not path.exists() and self.settings().format == 3:
             path = self._path(FORMAT_3_PARTS.get(part, part))
+            if part == "language":  # format 3 had none, and it depends on no other part
+                path = SHIPPED / path.name
         try:
             return {_renamed(name): value.float() for name, value in load_file(path).items()}
         except (OSError, SafetensorError) as error:

@@ -79,7 +79,13 @@ T5 = Pretrained(
     ("model.safetensors", "config.json", "spiece.model"),
     (990_345_061, 1_404, 791_656),
 )
-MODELS = (BLIP, OWL, SMOLVLM, T5)
+MINILM = Pretrained(
+    "sentence-transformers/all-MiniLM-L6-v2",
+    "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    ("model.safetensors", "tokenizer.json"),
+    (90_868_376, 466_247),
+)
+MODELS = (MINILM, BLIP, OWL, SMOLVLM, T5)
 
 
 def download() -> Iterator[tuple[str, Path]]:

@@ -24,7 +24,6 @@ import torch
 
 from convqa.runtime import probe
 from convqa.runtime.ops import (
-    HEAD,
     Activation,
     Array,
     Compiled,
@@ -268,7 +267,8 @@ class GraphOps:
 
     def attend(self, q: Value, k: Value, v: Value, bias: Value = None) -> Value:
         # Spelt out, this is fused into a faster kernel than the ready-made attention node gets.
-        scores = op.matmul(q * _constant(HEAD**-0.5), k, False, True)
+        width = q.get_output_partial_shape(0)[3].get_length()
+        scores = op.matmul(q * _constant(width**-0.5), k, False, True)
         return op.matmul(op.softmax(scores if bias is None else scores + bias, 3), v, False, False)
 
     def reshape(self, x: Value, *shape: int) -> Value:

@@ -42,7 +42,7 @@ class Weights:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._file = safe_open(self.folder / "model.safetensors", framework="pt")
-        self._names = set(self._file.keys())
+        self.names = set(self._file.keys())
 
     def __getitem__(self, name: str) -> torch.Tensor:
         tensor: torch.Tensor = self._file.get_tensor(name)
@@ -59,7 +59,7 @@ class Weights:
         """One matrix and bias that compute all the named layers side by side."""
         matrices = [self[f"{name}.weight"].flatten(1) for name in names]
         biases = [
-            self[f"{name}.bias"] if f"{name}.bias" in self._names else torch.zeros(len(matrix))
+            self[f"{name}.bias"] if f"{name}.bias" in self.names else torch.zeros(len(matrix))
             for name, matrix in zip(names, matrices, strict=True)
         ]
         return torch.cat(matrices) if len(names) > 1 else matrices[0], torch.cat(biases)

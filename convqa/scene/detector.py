@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from convqa.geometry import Box
+from convqa.language.words import with_article
 from convqa.models.owl import Owl, Proposals
 from convqa.photo import Photo
 from convqa.runtime.cache import Cache, once
@@ -28,10 +29,6 @@ ANYTHING = ("object", "person", "animal", "vehicle", "food", "sign")
 CLICK_REACH = 0.15  # around a click on nothing detected, as a share of the shorter side
 KEPT_PHOTOS = 24  # about 1 MB each
 KEPT_SEARCHES = 256
-
-
-def with_article(noun: str) -> str:
-    return f"{'an' if noun[:1] in 'aeiou' else 'a'} {noun}"
 
 
 def _is_same(a: Box, b: Box) -> bool:

@@ -1,13 +1,11 @@
 """Pointing and correcting where there is only text: the terminal, and the HTTP API."""
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator
 
 from convqa.chat import Chat
 from convqa.dialogue import wording
-from convqa.dialogue.state import notice
-from convqa.errors import InputError
+from convqa.dialogue.replies import notice
 from convqa.reply import Reply
 
 
@@ -27,11 +25,3 @@ def typed(chat: Chat, line: str) -> Iterator[Reply]:
             yield notice("not_understood", wording.COMMANDS)
         case _:
             yield from chat.stream(line)
-
-
-def catch_up(chat: Chat, earlier: Sequence[str], line: str) -> Iterator[None]:
-    """Play what `line` needs of the `earlier` lines. It pauses after each, so it can be stopped."""
-    for each in earlier:
-        with suppress(InputError):  # it was refused when it was sent, and changed nothing
-            list(typed(chat, each))
-        yield

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from convqa.geometry import Box
-from convqa.language.question import parse
+from convqa.language.request import Language
 from convqa.training.data import Data, Split
 from convqa.training.fit_awcf import named
 
@@ -59,22 +59,28 @@ def single(data: Data, photo: int, asked: Sequence[str], absent: Sequence[str]) 
     return Scene((photo,), tuple(questions))
 
 
-def _false_premises(data: Data, split: Split) -> Callable[[str, random.Random], str]:
+def _false_premises(
+    language: Language, data: Data, split: Split
+) -> Callable[[str, random.Random], str]:
     """A question about a category: half the time one that a person asked of another photo, so that
     its form tells nothing."""
     real = defaultdict(list)
     for question in data.questions:
         if question.split == split:
-            real[parse(question.question).assumes].append(question.question)
+            real[language.parse(question.question).assumes].append(question.question)
     return lambda category, rng: rng.choice(
         real[category] if real[category] and rng.random() < 0.5 else [about(category)]
     )
 
 
-def scenes(data: Data, split: Split, pairs: int = 0) -> list[Scene]:
+def scenes(language: Language, data: Data, split: Split, pairs: int = 0) -> list[Scene]:
     """Every full-size photo and POPE's absent things. With `pairs`, also that many of the data's
     pair cases, and its other ambiguous cases."""
-    rng, asked, premise = random.Random(0), data.asked(split), _false_premises(data, split)
+    rng, asked, premise = (
+        random.Random(0),
+        data.asked(split),
+        _false_premises(language, data, split),
+    )
     categories = sorted({label.category for labels in data.instances.values() for label in labels})
     photos, result = rng.sample(sorted(asked), len(asked)), []
     for photo in [photo for photo in photos if photo not in data.small][:MOST_PHOTOS]:

@@ -76,7 +76,7 @@ class Data:
         self._official = not (folder / "questions.jsonl").exists()
         self._paths: dict[int, Path] = {}
         self.questions = self._official_questions() if self._official else [
-            Question(**row) for row in self._rows("questions")
+            Question(**row) for row in self.rows("questions")
         ]  # fmt: skip
         if not self.questions:
             raise InputError(
@@ -84,7 +84,7 @@ class Data:
                 "(v2_OpenEnded_mscoco_train2014_questions.json, its annotations and train2014/)."
             )
 
-    def _rows(self, name: str) -> list[dict[str, Any]]:
+    def rows(self, name: str) -> list[dict[str, Any]]:
         path = self.folder / f"{name}.jsonl"
         lines = path.read_bytes().splitlines() if path.exists() else []
         return [json.loads(line) for line in lines if line.strip()]
@@ -116,13 +116,13 @@ class Data:
         return by_photo(q for q in self.questions if q.split == split)
 
     def cases(self, split: Split) -> list[Case]:
-        return [Case(**row) for row in self._rows("ambiguous") if row["split"] == split]
+        return [Case(**row) for row in self.rows("ambiguous") if row["split"] == split]
 
     def presence(self, split: Split) -> list[Question]:
-        return [Question(**row) for row in self._rows("presence") if row["split"] == split]
+        return [Question(**row) for row in self.rows("presence") if row["split"] == split]
 
     def labels(self, name: Literal["boxes", "references", "captions"]) -> dict[int, list[Label]]:
-        return by_photo(Label(**row) for row in self._rows(name))
+        return by_photo(Label(**row) for row in self.rows(name))
 
     @cached_property
     def instances(self) -> dict[int, list[Label]]:
@@ -131,10 +131,15 @@ class Data:
     @cached_property
     def small(self) -> set[int]:
         """The photos that are stored squashed and reduced."""
-        return {row["photo"] for row in self._rows("photos") if row["size"] == "small"}
+        return {row["photo"] for row in self.rows("photos") if row["size"] == "small"}
 
     def path(self, photo: int) -> Path:
         return self._paths.get(photo, self.folder / "photos" / f"{photo}.jpg")
+
+    def picture(self, name: str) -> Path:
+        """A file of `everyday/`, or else of `photos/`."""
+        everyday = self.folder / "everyday" / Path(name).name
+        return everyday if everyday.exists() else self.folder / "photos" / Path(name).name
 
     def boxes(self, photo: int) -> dict[str, list[Box]]:
         """Each category's instances, as fractions of the photo."""

@@ -19,7 +19,7 @@ from convqa.awcf.context import ImageFeatures
 from convqa.awcf.grid import coverage
 from convqa.awcf.model import AWCF, Config, Understanding
 from convqa.geometry import Box
-from convqa.language.question import PEOPLE
+from convqa.language.nouns import PEOPLE
 from convqa.runtime.torch_backend import HAS_BF16
 from convqa.training.cache import Record, save
 from convqa.training.data import Data, Question, score

@@ -16,7 +16,6 @@ from convqa.awcf.model import AWCF
 from convqa.bot import Bot
 from convqa.dialogue.protocols import Stress
 from convqa.geometry import WHOLE
-from convqa.language.question import parse
 from convqa.photo import open_photo
 from convqa.scene.detector import MAX_REGIONS
 from convqa.training.cache import Record, cached
@@ -97,18 +96,20 @@ def gather(bot: Bot, data: Data, scenes: Sequence[Scene], folder: Path) -> list[
     def work(scene: Scene) -> Record:
         vision, rows = bot.vision(open_photo(data.scene(scene.photos)[0])), []
         for text, kind in scene.questions:
-            question, stress = parse(text), Stress()
-            if question.subject and question.subject.is_open and kind != "absent":
-                stress = Stress(among=vision.survey(question).regions)
-            readings = vision.readings(question, stress, [*stress.among, *question.phrases])
+            question, stress = bot.language.parse(text), Stress()
+            subject = question.subject
+            if subject and not (subject.is_modified or subject.is_plural) and kind != "absent":
+                prior = vision.regions(question)
+                stress = Stress(among=tuple(sorted(prior, key=lambda box: -prior[box])))
+            readings = vision.readings(question, stress, [*stress.among, *question.phrases[::-1]])
             premise, boxes = vision.premise_evidence(question), data.boxes(scene.photos[0])
             rows.append({
                 "kind": kind,
                 # People's question about one of several like things may be clear or not.
                 "labelled": kind != "ordinary" or not has_rival(named(text, boxes)),
                 "premise": premise and list(premise),
-                "region": list(map(list, vision.region_evidence(question, stress, readings))),
-                "phrase": list(map(list, phrase_evidence(readings))),
+                "region": list(map(list, vision.region_evidence(question, stress, readings).values())),
+                "phrase": list(map(list, phrase_evidence(readings).values())),
             })  # fmt: skip
         return {"rows": rows}
 

@@ -12,11 +12,11 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from convqa.bot import Bot
+from convqa.explain.lexicon import content_words, nouns
 from convqa.explain.reasoner import Reasoner, prompt
-from convqa.explain.telling import ASKING, Telling, content_words, sentences
+from convqa.explain.telling import ASKING, Telling, sentences
 from convqa.explain.words import photo_features, word_predictor
 from convqa.geometry import WHOLE
-from convqa.language.tagging import nouns
 from convqa.photo import open_photo
 from convqa.runtime.torch_backend import HAS_BF16
 from convqa.training.cache import Record, cached, save

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from PIL import Image, ImageDraw, ImageFont
 
-from convqa.language.intents import Act, interpret
+from convqa.language.request import Act, Context, Language
 from convqa.training.data import Data, Split
 
 PAINTS = (("white", "black"), ("darkgreen", "white"), ("gold", "black"), ("navy", "white"))
@@ -18,9 +18,9 @@ class Sign(NamedTuple):
     answers: tuple[str, ...]
 
 
-def asked_signs(data: Data, split: Split) -> Iterator[Sign]:
+def asked_signs(language: Language, data: Data, split: Split) -> Iterator[Sign]:
     for each in data.questions:
-        if each.split == split and interpret(each.question).act is Act.READ:
+        if each.split == split and language.understand(each.question, Context())[0].act is Act.READ:
             yield Sign(data.image(each.photo), each.question, each.answers)
 
 

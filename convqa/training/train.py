@@ -2,10 +2,11 @@
 
 import hashlib
 import random
+import shutil
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from importlib.metadata import version
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -15,16 +16,18 @@ import torch
 from convqa.answering.calibration import Calibration, PremiseEvidence, RegionEvidence
 from convqa.awcf.model import AWCF, Config
 from convqa.bot import Bot
-from convqa.language.spelling import WORD
-from convqa.language.tagging import is_usual_noun
+from convqa.explain.lexicon import is_usual_noun
+from convqa.language.words import split
 from convqa.models.blip import Blip
 from convqa.models.checkpoint import SHIPPED, Checkpoint, Settings
 from convqa.runtime.device import backend_for
-from convqa.training import fit_awcf, fit_calibration, fit_nms, fit_telling
-from convqa.training.cache import Record
+from convqa.training import fit_awcf, fit_calibration, fit_nms, fit_telling, messages
+from convqa.training.cache import Record, fingerprint
 from convqa.training.cases import scenes
+from convqa.training.corpus import Corpus
 from convqa.training.data import Data, Split
-from convqa.training.features import features
+from convqa.training.features import extract, features
+from convqa.training.fit_language import fit_language
 from convqa.training.ranges import measure_ranges
 from convqa.training.signs import asked_signs, drawn_signs
 
@@ -36,6 +39,7 @@ RANGE_PHOTOS = 24
 GATE_PAIRS: dict[Split, int] = {"train": 330, "dev": 0}
 SIGNS = 200
 CAPTIONED_PHOTOS = 700
+LANGUAGE_STEPS = 4000
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,7 @@ class Training:
 
     def run(self) -> None:
         self.ranges()
+        self.language()
         self.awcf()
         self.calibration()
         self.words()
@@ -62,6 +67,23 @@ class Training:
             photos = random.Random(self.seed).sample(sorted(self.data.asked("train")), RANGE_PHOTOS)
             self.out.save("ranges", measure_ranges([self.data.image(photo) for photo in photos]))
 
+    def only_language(self) -> None:
+        """Every other part stays as it is in `out`, or else as shipped."""
+        if not self.out.has("awcf"):
+            shutil.copytree(SHIPPED, self.out.folder, dirs_exist_ok=True)
+        self.language()
+
+    def language(self) -> None:
+        """Without people's messages to learn from beside the written ones, it stays as shipped."""
+        if self.data.rows("messages"):
+            state = self._state(
+                "language", fit_language, messages.messages("train"), messages.mentions("train")
+            )
+            tensors = fit_language(Corpus(self.data, self.seed), LANGUAGE_STEPS, state, self.seed)
+        else:
+            tensors = Checkpoint(SHIPPED).tensors("language")
+        self.out.save("language", tensors)
+
     def awcf(self) -> None:
         model = self.variant("awcf")
         self.out.save("awcf", model.state_dict())
@@ -69,7 +91,8 @@ class Training:
             w
             for q in self.data.questions
             if q.split == "train"
-            for w in WORD.findall(q.question.lower())
+            for w in split(q.question.lower())
+            if w.isalpha()
         )
         usual = tuple(word for word, count in words.most_common() if count >= 3)
         self.out.save_settings(
@@ -80,7 +103,9 @@ class Training:
     def variant(self, name: str) -> AWCF:
         """A-WCF, or one of the paper's `ABLATIONS`, trained the same way."""
         config = Config.model_validate({"answers": len(self._answers), **ABLATIONS.get(name, {})})
-        state = self._state(name, config, self._answers, len(self._records["train"]), self.epochs)
+        state = self._state(
+            name, fit_awcf.fit, config, self._answers, len(self._records["train"]), self.epochs
+        )
         train, dev = self._groups("train"), self._groups("dev")
         return fit_awcf.fit(
             config, train, dev, self._answers, state, epochs=self.epochs, seed=self.seed
@@ -100,14 +125,18 @@ class Training:
         unfamiliar = self._groups("train", vqa=False) + self._groups("dev", vqa=False)
         fit_calibration.fit_confidence(bot, self._groups("dev"), unfamiliar)
         drawn = drawn_signs(self.data, list(self.data.asked("train")), bot.settings.usual_words)
-        asked = asked_signs(self.data, "train")
+        asked = asked_signs(bot.language, self.data, "train")
         fit_calibration.fit_transcripts(bot, chain(islice(drawn, SIGNS // 2), islice(asked, SIGNS)))
         made_with = bot.answerer.awcf.gamma_logits.tolist(), len(rows)
         fields = RegionEvidence._fields, PremiseEvidence._fields
-        folder = self._state("evidence", *made_with, *fields).with_suffix("")
+        folder = self._state("evidence", fit_calibration.gather, *made_with, *fields).with_suffix(
+            ""
+        )
         train, dev = (
-            fit_calibration.gather(bot, self.data, scenes(self.data, split, pairs), folder)
-            for split, pairs in GATE_PAIRS.items()
+            fit_calibration.gather(
+                bot, self.data, scenes(bot.language, self.data, part, pairs), folder
+            )
+            for part, pairs in GATE_PAIRS.items()
         )
         ask = fit_calibration.fit_gate(bot, train, dev)
         self._choose(ask=ask, absent=fit_calibration.fit_premise(bot, train, dev))
@@ -132,20 +161,25 @@ class Training:
         openings |= fit_telling.written_captions(
             bot, self.data, bare[:CAPTIONED_PHOTOS], self.cache
         )
-        folder = self._state("tellings", bot.settings.attribute_words).with_suffix("")
+        folder = self._state(
+            "tellings", fit_telling.tellings, bot.settings.attribute_words
+        ).with_suffix("")
         told = fit_telling.tellings(bot, self.data, openings, folder)
         usual = bot.settings.usual_words
         rare = [word for word in usual[len(usual) // 3 :] if word.isalpha() and is_usual_noun(word)]
         rows = fit_telling.lessons(self.data, told, rare or ["thing"], self.seed)
         self.out.save(
-            "reasoner", fit_telling.fit_reasoner(rows, self._state("reasoner", rows), self.seed)
+            "reasoner",
+            fit_telling.fit_reasoner(
+                rows, self._state("reasoner", fit_telling.fit_reasoner, rows), self.seed
+            ),
         )
 
     @cached_property
     def _records(self) -> dict[Split, list[Record]]:
         blip = Blip(backend_for(self.out))
         splits: tuple[Split, ...] = ("train", "dev")
-        return {split: features(self.data, split, blip, self.cache) for split in splits}
+        return {part: features(self.data, part, blip, self.cache) for part in splits}
 
     @cached_property
     def _answers(self) -> tuple[str, ...]:
@@ -154,9 +188,9 @@ class Training:
     def _groups(self, split: Split, vqa: bool = True) -> list[fit_awcf.Group]:
         return fit_awcf.groups(self.data, self._records[split], self._answers, vqa=vqa)
 
-    def _state(self, name: str, *settings: Any) -> Path:
+    def _state(self, name: str, work: Callable[..., object], *settings: Any) -> Path:
         """Named for what it was made with, so that a run never resumes from another's state."""
-        made_with = version("convqa"), self.seed, settings
+        made_with = fingerprint(extract), fingerprint(work), self.seed, settings
         digest = hashlib.sha256(repr(made_with).encode()).hexdigest()[:8]
         return self.cache / f"{name}-{digest}.pt"
 

@@ -1,58 +1,98 @@
-"""The dialogue's logic, with a table in place of the models."""
+"""The dialogue's logic, with tables in place of the models."""
 
 from dataclasses import dataclass, replace
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from convqa.dialogue import wording
+from convqa.dialogue.dispatch import MAX_REQUESTS, Dialogue
 from convqa.dialogue.manager import MAX_ROUNDS, MAX_UNCLEAR, Manager
-from convqa.dialogue.protocols import Answer, Reading, Survey
-from convqa.dialogue.referring import NOTHING, Conversation
-from convqa.geometry import Box
-from convqa.language.intents import interpret
+from convqa.dialogue.protocols import Answer, Fit, Reading
+from convqa.dialogue.state import Memory
+from convqa.geometry import WHOLE, Box
+from convqa.language.question import from_roles
+from convqa.language.request import Act, Request
+from convqa.language.words import joined
+from convqa.training.messages import marked
 
-FIGURE_4 = "Is the boy wearing protective headgear playing basketball?"
+BUS = "What color is the [bus]?"
+FIGURE_4 = "Is the [boy] {wearing protective headgear} /playing basketball/?"
 BOXES = tuple(Box(i / 4, 0.1, (i + 1) / 4, 0.9) for i in range(4))
 TR = 0.4
 
 
+class Marks:
+    """A message is its own meaning, as `act: text`, with its mentions marked as in training."""
+
+    def __init__(self):
+        self.parsed = {}
+
+    def understand(self, message, context):
+        requests = []
+        for part in message.split(" ; "):
+            act, _, text = part.partition(": ") if part[0].islower() else ("question", "", part)
+            words, roles, looks = marked(text)
+            self.parsed[joined(words)] = from_roles(joined(words), roles, looks)
+            requests.append(Request(Act(act), joined(words)))
+        return requests
+
+    def parse(self, text):
+        return self.parsed.get(text) or from_roles(text, [], False)
+
+
 @dataclass
 class Table:
-    regions: int = 2
+    """Regions 1 and 3 are blue and men; 2 and 4 are red and women."""
+
+    count: int = 2
     agree: bool = False
     size = (400, 100)
 
-    def survey(self, question):
-        return Survey(BOXES[: self.regions] if question.subject else ())
+    def regions(self, question):
+        return {box: 1 - box.x0 for box in BOXES[: self.count] if question.noun}
 
-    def read(self, question, stress, gamma5=None):
+    def phrases(self, question):
+        return dict(zip(question.phrases, (1, 3), strict=False))
+
+    def is_absent(self, question):
+        return question.noun == "unicorn"
+
+    def answer(self, question, stress, gamma5=None):
         box = BOXES.index(stress.box) + 1 if stress.box in BOXES else 0
         text = "same" if self.agree else f"{box} {stress.phrase or 'whole'}"
         return Reading(Answer(text, 0.9), 0.5 if gamma5 is None else gamma5)
 
-    def weigh(self, question, stress, points):
-        boxes = sum(isinstance(point, Box) for point in points)
-        gamma5 = 0.1 if boxes > 1 else 0.85 if len(points) - boxes > 1 else 0.5
-        rivals = tuple((p, self.read(question, stress.on(p)).answer) for p in points)
-        return Reading(self.read(question, stress).answer, gamma5, rivals)
+    def weigh(self, question, stress, belief):
+        boxes = [] if stress.box else belief.possible("region")
+        phrases = [] if stress.phrase else belief.possible("phrase")
+        gamma5 = 0.1 * 2 / len(boxes) if len(boxes) > 1 else 0.85 if len(phrases) > 1 else 0.5
+        rivals = tuple((p, self.answer(question, stress.on(p)).answer) for p in boxes + phrases)
+        return Reading(self.answer(question, stress).answer, gamma5, rivals)
 
-    def choose(self, description, boxes):
-        return None
+    def fits(self, description, boxes):
+        truths = [{"blue", "man"}, {"red", "woman"}]
+        holds = {box: truths[BOXES.index(box) % 2] & set(description.split()) for box in boxes}
+        return {box: Fit(0.95, 3) if true else Fit(0.05, -3) for box, true in holds.items()}
 
     def locate(self, x, y, noun):
         return Box(x, y, x + 0.01, y + 0.01)
 
+    def frame(self, question, stress):
+        return stress.box or WHOLE
+
 
 def talk(*messages, vision=None, threshold=TR, asks=True):
-    conversation, topic, replies = (
-        Conversation(Manager(vision or Table(), threshold, asks)),
-        NOTHING,
-        [],
-    )
-    for message in messages:
-        topic, reply = conversation.respond(topic, interpret(message))
+    manager = Manager(vision or Table(), threshold, asks)
+    dialogue = Dialogue(Marks(), manager, lambda _: SimpleNamespace(vouched=set()))
+    memory, replies = Memory(), []
+    for each in messages:
+        steps = (
+            dialogue.say(memory, each) if isinstance(each, str) else dialogue.point(memory, *each)
+        )
+        *_, (memory, reply) = steps
         replies.append(reply)
     return replies
 
@@ -61,70 +101,85 @@ def test_figure_4_region_no_phrase_yes_final_answer():
     region, phrase, final = talk(FIGURE_4, "no", "yes")
     assert (region.asks, region.box, region.answer) == ("region", (0, 10, 100, 90), "0 whole")
     assert (phrase.asks, phrase.phrase) == ("phrase", "playing basketball")
+    assert [each.phrase for each in phrase.candidates] == [
+        "wearing protective headgear",
+        "playing basketball",
+    ]
     assert (final.kind, final.answer) == ("answer", "2 playing basketball")
     assert [(step.stage, step.gamma5) for step in final.trace] == [
         ("asking", 0.1),
-        ("updated", pytest.approx(0.55)),  # no lowers γ6
+        ("updated", 0.85),  # the next round starts from the γ that the reply led to
         ("asking", 0.85),
-        ("updated", pytest.approx(0.925)),  # yes raises γ5
+        ("updated", 0.5),
         ("settled", 0.5),
     ]
 
 
+def test_a_description_leaves_those_that_it_fits_and_later_replies_build_on_it():
+    four, two, final = talk(BUS, "pick: the {blue} [one]", "no", vision=Table(4))
+    assert [each.number for each in two.candidates] == [1, 3]
+    assert two.gamma6 < four.gamma6
+    assert final.answer == "3 whole"
+
+
+def test_naming_what_was_refused_takes_the_refusal_back():
+    assert talk(BUS, "no", "number: 1", vision=Table(3))[-1].answer == "1 whole"
+
+
 @pytest.mark.parametrize(("threshold", "kind"), [(0.79, "clarify"), (0.81, "answer")])
 def test_it_asks_only_above_tr(threshold, kind):
-    assert talk("What color is the bus?", threshold=threshold)[0].kind == kind
+    assert talk(BUS, threshold=threshold)[0].kind == kind
 
 
 def test_it_does_not_ask_when_the_readings_agree():
-    assert talk("What color is the bus?", vision=Table(agree=True))[0].kind == "answer"
+    assert talk(BUS, vision=Table(agree=True))[0].kind == "answer"
 
 
-@pytest.mark.parametrize("question", ["Is the food hot?", "What is the couple doing?"])
+@pytest.mark.parametrize("question", ["Is the [[food]] hot?", "What is the [[couple]] doing?"])
 def test_it_does_not_ask_which_stuff_or_group(question):
-    whole, placed = talk(question, "the left one")
+    whole, placed = talk(question, "pick: the <left> [one]")
     assert (whole.answer, placed.answer) == ("0 whole", "1 whole")
 
 
 def test_the_last_candidate_is_assumed_and_can_still_be_refused():
-    _, assumed, refused = talk("What color is the bus?", "no", "no")
+    _, assumed, refused = talk(BUS, "no", "no")
     assert (assumed.answer, assumed.assumed) == ("2 whole", True)
     assert refused.kind == "notice"
 
 
 def test_just_answer_lists_the_readings():
-    (reply,) = talk("What color is the bus?", asks=False)
+    (reply,) = talk(BUS, asks=False)
     assert (reply.kind, reply.trace[-1].stage) == ("answer", "unsettled")
     assert [each.answer for each in reply.candidates] == ["1 whole", "2 whole"]
 
 
 def test_an_unclear_reply_moves_nothing():
-    asked, again = talk("What color is the bus?", "banana")
+    asked, again = talk(BUS, "pick: the [banana]")
     assert again.model_dump(exclude={"text"}) == asked.model_dump(exclude={"text"})
 
 
 class Hasty(Table):
-    def weigh(self, question, stress, points):
-        reading = super().weigh(question, stress, points)
-        rivals = tuple((p, Answer(f"glanced {a.text}", 0.3)) for p, a in reading.rivals)
+    def weigh(self, question, stress, belief):
+        reading = super().weigh(question, stress, belief)
+        rivals = tuple((p, Answer(f"coarse {a.text}", 0.3)) for p, a in reading.rivals)
         return replace(reading, rivals=rivals)
 
 
 def test_a_closer_look_that_overturns_an_offered_answer_says_so():
-    asked, final = talk("What color is the bus?", "yes", vision=Hasty())
-    assert "maybe glanced 1" in asked.text
+    asked, final = talk(BUS, "yes", vision=Hasty())
+    assert "maybe coarse 1" in asked.text
     assert (final.answer, "closer look" in final.text) == ("1 whole", True)
-    assert "closer look" not in talk("What color is the bus?", "yes")[1].text
+    assert "closer look" not in talk(BUS, "yes")[1].text
 
 
-@pytest.mark.parametrize("message", ["both", "skip"])
-def test_listed_answers_are_never_from_a_glance(message):
-    _, listed = talk("What color is the bus?", message, vision=Hasty())
+@pytest.mark.parametrize("message", ["all", "skip"])
+def test_listed_answers_are_never_from_a_coarse_view(message):
+    _, listed = talk(BUS, message, vision=Hasty())
     assert [each.answer for each in listed.candidates] == ["1 whole", "2 whole"]
 
 
 def test_the_first_guess_is_said_once():
-    first, second = talk("What color is the bus?", "no", vision=Table(3))
+    first, second = talk(BUS, "no", vision=Table(3))
     assert ("0 whole" in first.text, "0 whole" in second.text) == (True, False)
 
 
@@ -134,30 +189,24 @@ def test_alternatives_to_an_unsure_answer_differ_from_it_and_each_other():
 
 
 def test_numbers_stay_with_their_candidates():
-    *_, reply = talk("What color is the bus?", "no", "no", "4", vision=Table(4))
+    *_, reply = talk(BUS, "no", "no", "number: 4", vision=Table(4))
     assert reply.answer == "4 whole"
 
 
 REPLIES = [
-    "yes",
-    "no",
-    "2",
-    "9",
-    "both",
-    "none",
-    "skip",
-    "the other one",
-    "the left one",
-    "not the left one",
-    "not the right one",
-    "the red one",
-    "hmm",
-    "playing",
+    *"yes no all none skip other unclear".split(),
+    "number: 2",
+    "number: 9",
+    "pick: the <left> [one]",
+    "exclude: the <left> [one]",
+    "exclude: the <right> [one]",
+    "pick: the {red} [one]",
+    "pick: playing",
 ]
 
 
 @given(
-    st.sampled_from([FIGURE_4, "What color is the bus?"]),
+    st.sampled_from([FIGURE_4, BUS]),
     st.integers(0, 4),
     st.floats(0, 1),
     st.lists(st.sampled_from(REPLIES), min_size=12, max_size=12),
@@ -171,7 +220,7 @@ def test_any_replies_end_and_repeat_no_question(question, regions, threshold, me
     answered = [
         reply.box if reply.asks == "region" else reply.phrase
         for reply, message in zip(replies[:end], messages, strict=False)
-        if message in ("yes", "no", "the other one")
+        if message in ("yes", "no", "other")
     ]
     assert len(set(answered)) == len(answered)
 
@@ -179,16 +228,44 @@ def test_any_replies_end_and_repeat_no_question(question, regions, threshold, me
 @pytest.mark.parametrize(
     ("thing", "follow_up", "keeps"),
     [
-        ("man", "What is he holding?", True),
-        ("man", "What is she holding?", False),
-        ("dog", "Is he asleep?", True),
-        ("bus", "Is it moving?", True),
-        ("bus", "Is the bus old?", True),
+        ("man", "What is [he] holding?", True),
+        ("man", "What is [she] holding?", False),
+        ("person", "What is [she] holding?", True),
+        ("person", "What is [he] holding?", False),
+        ("dog", "Is [he] asleep?", True),
+        ("bus", "Is [it] moving?", True),
+        ("bus", "Is the [bus] old?", True),
         ("bus", "Is it raining?", False),
-        ("bus", "Is he smiling?", False),
-        ("bus", "What color is the car?", False),
+        ("bus", "Is [he] smiling?", False),
+        ("bus", "What color is the [car]?", False),
     ],
 )
 def test_the_pin_holds_only_for_the_same_thing(thing, follow_up, keeps):
-    *_, reply = talk(f"What color is the {thing}?", "2", follow_up)
+    *_, reply = talk(f"What color is the [{thing}]?", "number: 2", follow_up)
     assert (reply.answer == "2 whole") is keeps
+
+
+@pytest.mark.parametrize("between", ["Is this a park?", "What is the [unicorn] doing?", "remark"])
+def test_a_chosen_thing_is_let_go_but_not_forgotten(between):
+    *_, other, back = talk("What is the [man] doing?", "number: 2", between, "Is [his] (hat) red?")
+    assert other.box is None
+    assert (back.answer, back.question) == ("2 whole", "Is the man's hat red?")
+
+
+def test_he_after_the_woman_is_the_other_person():
+    *_, reply = talk("What is the [person] doing?", "pick: the [woman]", "What is [he] doing?")
+    assert (reply.kind, reply.answer) == ("answer", "1 whole")
+
+
+def test_the_other_thing_in_a_new_question():
+    assert talk(BUS, "number: 2", "Is the <other> [bus] old?")[-1].answer == "1 whole"
+
+
+def test_a_queued_question_waits_until_the_first_is_answered():
+    *_, lost, clicked = talk(f"{BUS} ; Is it raining?", "none", (0.3, 0.5))
+    assert (lost.kind, clicked.answer) == ("notice", "2 whole; 0 whole")
+
+
+def test_a_message_holds_a_limited_number_of_requests():
+    for count, kind in ((MAX_REQUESTS, "answer"), (MAX_REQUESTS + 1, "notice")):
+        assert talk(" ; ".join(["Is it raining?"] * count))[0].kind == kind

@@ -1,7 +1,8 @@
 import pytest
 
 from convqa.explain.details import detailed
-from convqa.explain.telling import Telling, content_words
+from convqa.explain.lexicon import content_words
+from convqa.explain.telling import Telling
 
 TOLD = Telling({"cat": 0.8, "sofa": 0.6, "red": 0.0}, "Two cats are sleeping on a sofa.")
 
@@ -26,7 +27,7 @@ def test_relevance_is_the_papers_cosine():
     ],
 )
 def test_reliable_means_that_the_point_is_stated(question, answer, stated):
-    assert TOLD.bears_on(question, answer) is stated
+    assert TOLD.bears_on(question, "cat", answer) is stated
 
 
 def test_an_edit_to_one_part_reaches_the_other():

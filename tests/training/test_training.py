@@ -1,4 +1,5 @@
 import json
+from itertools import repeat
 
 import numpy as np
 import pytest
@@ -9,10 +10,15 @@ from convqa import Bot, InputError
 from convqa.evaluation import evaluate
 from convqa.evaluation.trial import percent
 from convqa.evaluation.trust import calibration_error
+from convqa.language.model import LanguageModel
+from convqa.language.request import Act, Context, Request
 from convqa.models.checkpoint import SHIPPED, Checkpoint
-from convqa.training import fit_awcf
+from convqa.runtime.torch_backend import TorchBackend
+from convqa.training import fit_awcf, fit_language, messages
 from convqa.training.cache import cached
+from convqa.training.corpus import Corpus
 from convqa.training.data import Data, score
+from convqa.training.fit_language import lesson
 from convqa.training.train import Training
 
 COLOURS = ["red", "green", "blue", "yellow"]
@@ -93,3 +99,18 @@ def test_cases_from_one_scene_do_not_narrow_an_interval():
     once = percent([0, 1] * 10).split(", n=")[0]
     assert percent([0, 0, 1, 1] * 10, [n // 2 for n in range(40)]).startswith(once)
     assert not percent([0, 0, 1, 1] * 10).startswith(once)
+
+
+@pytest.mark.parametrize("folder", ["train", "dev", "test"])
+def test_every_written_meaning_can_be_decoded(folder):
+    assert all(lesson(each) for each in messages.messages(folder))
+
+
+def test_the_language_model_learns_and_loads(official, tmp_path, monkeypatch):
+    monkeypatch.setattr(fit_language, "BATCH", 8)
+    corpus = Corpus(Data(official), 0)
+    example = messages.Message(Context(), "hello", (Request(Act.THANKS),))
+    monkeypatch.setattr(corpus, "messages", lambda: repeat((example, "")))
+    tensors = fit_language.fit_language(corpus, 12, tmp_path / "state.pt", 0)
+    model = LanguageModel(TorchBackend(), {k: v.detach() for k, v in tensors.items()}, ())
+    assert model.understand("hello", Context()) == [Request(Act.THANKS)]

@@ -14,7 +14,6 @@ from gradio_client.exceptions import AppError
 from huggingface_hub import SpaceCard
 
 from convqa import InputError
-from convqa.scripting.saved import saved
 from ui.server import start
 from ui.space import front_matter, write_space
 from ui.uploads import claim_upload_folder
@@ -145,14 +144,9 @@ def test_gradio_clients_hold_their_own_dialogues(url, cups):
 
 
 @pytest.mark.parametrize("meta", [{}, {"meta": {"_type": "gradio.FileData"}}])
-@pytest.mark.parametrize("endpoint", ["new_photo", "new_photo_1", "load"])
-def test_a_client_cannot_name_a_file_on_the_server(bot, url, cups, tmp_path, meta, endpoint):
-    chat = bot.chat(cups)
-    chat.say("hello")
-    (tmp_path / "chat.zip").write_bytes(saved(chat))
-    path = tmp_path / "chat.zip" if endpoint == "load" else cups
-    call = f"{url}gradio_api/call/{endpoint}"
-    event = httpx.post(call, json={"data": [{"path": str(path)} | meta]}).json()["event_id"]
+def test_a_client_cannot_name_a_file_on_the_server(url, cups, meta):
+    call = f"{url}gradio_api/call/new_photo"
+    event = httpx.post(call, json={"data": [{"path": str(cups)} | meta]}).json()["event_id"]
     result = httpx.get(f"{call}/{event}").text
     assert "event: error" in result or "is empty" in result
     assert "base64" not in result

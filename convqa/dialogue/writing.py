@@ -1,0 +1,71 @@
+"""Replies in free text, which stream: descriptions, lists and transcripts."""
+
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass, replace
+
+from convqa.dialogue import wording
+from convqa.dialogue.protocols import Stress
+from convqa.dialogue.referring import Resolver
+from convqa.dialogue.replies import notice
+from convqa.dialogue.state import Memory
+from convqa.geometry import Box
+from convqa.language.request import DESCRIBED, Context
+from convqa.reply import Reply
+
+Outcome = tuple[Memory, Reply]
+
+
+@dataclass(frozen=True)
+class Writing:
+    resolver: Resolver
+    memory: Memory
+
+    def describe(self, thing: str, more: bool) -> Generator[Reply, None, Outcome]:
+        """With `more` and no other thing, it goes on from the last description."""
+        frame, blank = self._focus(thing)
+        before = ""
+        if more and (earlier := self.memory.description) and (not thing or earlier[0] == frame):
+            frame, before = earlier
+        said = yield from _grown(blank, self.resolver.vision.describe(frame, more, before))
+        memory = self._after(Context(DESCRIBED, said.answer or ""))
+        return replace(memory, description=(frame, f"{before} {said.answer or ''}".strip())), said
+
+    def enumerate(self, question: str) -> Generator[Reply, None, Outcome]:
+        frame, blank = self._focus(question)
+        said = yield from _grown(blank, self.resolver.vision.respond(frame, question))
+        return self._after(Context(question, said.answer or "")), said
+
+    def transcribe(self, question: str) -> Generator[Reply, None, Outcome]:
+        frame, blank = self._focus(question)
+        said = notice("unreadable", wording.NO_TEXT)
+        for words in self.resolver.vision.transcribe(frame, question):
+            fields = {"answer": words.text, "confidence": words.confidence}
+            yield (said := blank.model_copy(update=fields | {"text": wording.reads(words.text)}))
+        if said.confidence is not None and said.confidence < wording.UNSURE_BELOW:
+            yield (
+                said := said.model_copy(update={"text": f"{said.text}\n{wording.UNSURE_READING}"})
+            )
+        return self._after(Context(question, said.answer or "none")), said
+
+    def _focus(self, text: str) -> tuple[Box, Reply]:
+        """The frame that "him" or "the sign on the left" means, and an empty reply about it."""
+        vision, topic = self.resolver.vision, self.resolver.topic(self.memory, text)
+        last, stress = self.memory.topic, topic.stress
+        if not text and not last.question.text:  # "describe this", after a click
+            stress = last.stress
+        elif len(topic.among) == 1 and topic.question.assumes and not stress.box:
+            stress = Stress() if vision.is_absent(topic.question) else stress.on(topic.among[0])
+        box = stress.box and stress.box.pixels(vision.size)
+        blank = Reply(kind="answer", text="", box=box, question=text or None, source="smolvlm")
+        return vision.frame(replace(topic.question, is_about_looks=True), stress), blank
+
+    def _after(self, context: Context) -> Memory:
+        topic = replace(self.memory.topic, asking=None)
+        return replace(self.memory, topic=topic, context=context, description=None)
+
+
+def _grown(blank: Reply, texts: Iterator[str]) -> Generator[Reply, None, Reply]:
+    said = notice("needs_more", wording.NO_MORE)
+    for text in filter(None, texts):
+        yield (said := blank.model_copy(update={"text": text, "answer": text}))
+    return said

@@ -1,0 +1,63 @@
+"""Whole conversations: people's dialogues about a photo, and model-written ones."""
+
+from typing import Any
+
+from tqdm import tqdm
+
+from convqa.answers import normalised
+from convqa.chat import Chat
+from convqa.evaluation.trial import Figures, Tally, Trial
+from convqa.geometry import Box
+from convqa.reply import Reply
+
+ABOUT_THE_PHOTO = (None, "absent")  # reasons under which a question has been taken up
+
+
+def people(trial: Trial) -> Figures:
+    """Under a question back the first guess is scored, and the person goes on to their next."""
+    found = Tally()
+    rows = [r for r in trial.data.rows("dialogues") if r["photo"] and r["split"] == trial.split]
+    for row in tqdm(rows, "people", mininterval=10):
+        chat = trial.bot.chat(trial.data.path(photo := row["photo"]))
+        for question, answer in row["turns"]:
+            reply = chat.say(question)
+            found.add("taken up", photo, reply.reason in ABOUT_THE_PHOTO)
+            found.add("of which the thing is called absent", photo, reply.reason == "absent")
+            if (said := normalised(answer).partition(" ")[0]) in ("yes", "no"):
+                found.add("yes or no agrees", photo, reply.answer == said)
+    return found.figures()
+
+
+def _is_right(turn: dict[str, Any], reply: Reply, size: tuple[int, int]) -> bool:
+    if turn["want"] == "chat":
+        return reply.reason == "small_talk"
+    if turn["want"] == "decline":
+        return reply.kind == "notice" and reply.reason != "not_understood"
+    if reply.kind != "answer":
+        return False
+    if "at" in turn:
+        boxes = filter(None, [reply.box, *(each.box for each in reply.candidates)])
+        x, y = turn["at"]
+        return any(Box(*box).contains(x * size[0], y * size[1]) for box in boxes)
+    return any(f" {normalised(a)} " in f" {normalised(reply.answer or '')} " for a in turn["any"])
+
+
+def _played(chat: Chat, turn: dict[str, Any], size: tuple[int, int]) -> Reply:
+    if "point" in turn:
+        return chat.point(turn["point"][0] * size[0], turn["point"][1] * size[1])
+    reply = chat.say(turn["say"])
+    return chat.say(turn["if_asked"]) if reply.asks and "if_asked" in turn else reply
+
+
+def conversations(trial: Trial) -> Figures:
+    """They have no split, and are for reporting only."""
+    found, rows = Tally(), trial.data.rows("conversations") * (trial.split == "test")
+    for index, row in enumerate(tqdm(rows, "conversations", mininterval=10)):
+        chat = trial.bot.chat(trial.data.picture(row["picture"]))
+        assert chat.photo is not None
+        for turn in row["turns"]:
+            reply = _played(chat, turn, chat.photo.size)
+            if turn["want"] != "any":
+                for name in (turn["skill"], "all"):
+                    found.add(name, index, _is_right(turn, reply, chat.photo.size))
+    return found.figures()
