@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 Pixels = tuple[int, int, int, int]
-Source = Literal["a-wcf", "decoder", "correction", "smolvlm"]
+Source = Literal["a-wcf", "decoder", "correction", "smolvlm", "ocr", "receipt"]
 Side = Literal["region", "phrase"]  # γ6 is the weight of the first, and γ5 of the second
 Reason = Literal[
     "small_talk",
@@ -13,13 +13,14 @@ Reason = Literal[
     "not_english",
     "off_topic",
     "absent",  # the thing asked about is not in the photo
-    "unreadable",
-    "unsafe",
+    "unreadable",  # there is no text, or the photo is too dark, blurred or blank
+    "unsafe",  # health or safety hangs on the answer
+    "unsure",  # the best guess has next to no chance
     "no_photo",
     "limit",
     "needs_more",  # it waits for a question, a click or other words
     "explanation",
-    "working",  # a first guess, while the reply is being made
+    "working",  # a first guess or a sign of work, while the reply is being made
     "error",
 ]
 
@@ -52,6 +53,7 @@ class Reply(BaseModel, frozen=True):
     confidence: float | None = None  # the calibrated chance that `answer` is right
     asks: Side | None = None
     box: Pixels | None = None
+    boxes: tuple[Pixels, ...] = ()  # the evidence: each thing counted or listed, each line read
     phrase: str | None = None
     gamma5: float = 0.5
     gamma6: float = 0.5

@@ -13,7 +13,17 @@ from .visit import Visit
 Data = dict[str, Any]
 SHOWN_SIDE = 1280
 PASSING = ("explanation", "small_talk")  # notices that leave the last answer under discussion
-DRAWN = {"box", "attention", "view", "word_weights", "confidence", "gamma5", "gamma6", "trace"}
+DRAWN = {
+    "box",
+    "boxes",
+    "attention",
+    "view",
+    "word_weights",
+    "confidence",
+    "gamma5",
+    "gamma6",
+    "trace",
+}
 
 
 def picture(photo: Photo) -> Data:
@@ -67,7 +77,7 @@ def _offer(chat: Chat, action: Data, last: Reply) -> str | None:
     if last.explains or "correct" in action:
         return "correct"
     has_one_answer = last.kind == "answer" and not last.candidates
-    return "why" if has_one_answer and last.source != "smolvlm" else None
+    return "why" if has_one_answer and last.confidence is not None else None
 
 
 def _drawn(reply: Reply) -> Data:

@@ -30,6 +30,7 @@ class Answer:
     confidence: float
     source: Source = "a-wcf"
     runners_up: tuple[tuple[str, float], ...] = ()
+    boxes: tuple[Box, ...] = ()  # the evidence
 
 
 @dataclass(frozen=True)

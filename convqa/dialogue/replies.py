@@ -55,6 +55,7 @@ def reply(topic: Topic, reading: Reading, size: Size, **fields: Any) -> Reply:
         "gamma6": 1 - reading.gamma5,
         "question": topic.question.text,
         "source": answer.source,
+        "boxes": [box.pixels(size) for box in answer.boxes],
         "assumed": topic.assumed is not None,
         "runners_up": answer.runners_up,
         "attention": reading.attention,

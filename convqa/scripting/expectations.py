@@ -55,7 +55,7 @@ class Expectation:
 def expected_of(result: Reply | Explanation) -> dict[str, Any]:
     """What is worth checking again: the kind of reply and its state, not its wording."""
     fields = {"kind", "reason", "asks", "answer", "box", "phrase", "reliable"}
-    if isinstance(result, Reply) and result.source == "smolvlm":
+    if isinstance(result, Reply) and result.source == "smolvlm" and result.confidence is None:
         fields = {"kind", "source"}
     return result.model_dump(mode="json", include=fields, exclude_none=True)
 
@@ -118,6 +118,9 @@ def _matches(name: str, expected: Any, actual: Any) -> bool:
         return expected is actual
     if name in ("box", "view"):
         return Box(*expected).iou(Box(*actual)) >= BOX_IOU
+    if name == "boxes":
+        pairs = zip(expected, actual, strict=False)
+        return len(expected) == len(actual) and all(_matches("box", *pair) for pair in pairs)
     if name in ("text", "caption"):
         return expected in _folded(actual)
     if name == "words":

@@ -18,11 +18,12 @@ export function drawStage() {
   app.style.setProperty("--shape", width / height);
   photo.classList.toggle("leaving", isLeaving());
 
-  const { box, candidates = [], attention = [], view } = kept.view.current ?? {};
+  const { box, boxes = [], candidates = [], attention = [], view } = kept.view.current ?? {};
   const things = candidates.filter((each) => each.box);
   if (box && !things.some((each) => each.chosen)) things.push({ box, chosen: true });
   const point = (kept.outbox.at(-1)?.order ?? kept.view.turns.at(-1))?.point;
   const marks = things.map((each) => placed("box", each.box, each.chosen));
+  marks.push(...boxes.map((each) => placed("evidence", each)));
   const taken = [];
   for (const each of things.filter((each) => each.number)) {
     const label = make("b", { className: each.chosen ? "chosen" : "" }, `${each.number}`);
