@@ -97,7 +97,8 @@ class Corpus:
             )
             if message.context is None:
                 is_first = rng.random() < 0.3 or any(_refers(text) for _, text in message.meaning)
-                message = message._replace(context=Context() if is_first else self._context())
+                context = self._context(may_ask=message.meaning[0].act is not Act.REMARK)
+                message = message._replace(context=Context() if is_first else context)
             if rng.random() < 0.35:
                 is_asked = message.meaning[0].act in QUESTIONS and rng.random() < 0.5
                 text = message.text.rstrip("?!. ") + "?" * is_asked
@@ -132,8 +133,11 @@ class Corpus:
             message = wrapped(message, rng.choice(self._wrappers))
         return message
 
-    def _context(self) -> Context:
+    def _context(self, may_ask: bool) -> Context:
+        """A remark gets none in which the bot asks: there "ok" is a yes."""
         context = self._rng.choice(self._contexts)
+        if not may_ask:
+            return Context() if context.answer == ASKING_WHICH else context
         return context._replace(answer=ASKING_WHICH) if self._rng.random() < 0.15 else context
 
 

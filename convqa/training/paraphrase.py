@@ -21,6 +21,7 @@ INSTEAD = (
     "what about {}", "what about {}", "and {}", "and {}", "how about {}", "{}", "and what about {}",
     "ok and {}", "same for {}", "now {}", "what abt {}", "{} too", "cool, and {}",
 )  # fmt: skip
+BOTH = 0.15  # of the tries, few of which fit
 DROPPED = {"the", "is", "are", "a", "an", "does", "do"}
 ABOUT_IT = (
     ("what color is the {}", "colour"), ("where is the {}", "place"), ("is there a {}", "yes"),
@@ -47,9 +48,21 @@ class Paraphraser:
 
     def __call__(self, plain: str) -> Message | None:
         """None where the way drawn does not fit the question."""
+        if self._rng.random() < BOTH:
+            return self._both(plain)
         ways = self._indirect, self._terse, self._elliptic, self._elliptic, self._pronominal
         found = self._rng.choice(ways)(plain)
         return found and Message(found[0], found[1], (Request(Act.QUESTION, plain),))
+
+    def _both(self, plain: str) -> Message | None:
+        """One question about two things is two questions."""
+        if not (found := re.fullmatch(r"(what color (?:is|are) the )\w+", plain)):
+            return None
+        other = self._rng.choice(self._lists[self._rng.choice(["thing", "garment"])])[0]
+        both = (plain, f"what color is the {other}")
+        return Message(
+            None, f"{found[0]} and the {other}", tuple(Request(Act.QUESTION, q) for q in both)
+        )
 
     def _indirect(self, plain: str) -> tuple[None, str] | None:
         if not (found := self._inverted.fullmatch(plain)):

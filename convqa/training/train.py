@@ -39,7 +39,7 @@ RANGE_PHOTOS = 24
 GATE_PAIRS: dict[Split, int] = {"train": 330, "dev": 0}
 SIGNS = 200
 CAPTIONED_PHOTOS = 700
-LANGUAGE_STEPS = 4000
+LANGUAGE_STEPS = 4500
 
 
 @dataclass(frozen=True)
