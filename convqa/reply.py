@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 Pixels = tuple[int, int, int, int]
-Source = Literal["a-wcf", "decoder", "correction", "smolvlm", "ocr", "receipt"]
+Source = Literal["a-wcf", "decoder", "correction", "smolvlm", "ocr", "receipt", "detector"]
 Side = Literal["region", "phrase"]  # γ6 is the weight of the first, and γ5 of the second
 Reason = Literal[
     "small_talk",

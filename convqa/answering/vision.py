@@ -25,6 +25,7 @@ from convqa.language.words import with_article
 from convqa.photo import Photo
 from convqa.runtime.threads import single_threaded
 from convqa.scene.detector import CLOSE, WIDE, Detector, frame
+from convqa.scene.pointing import names_of, thing_at
 
 ATTENTION_POWER = 0.25  # α12 settles on one thing, so it only nudges the order of candidates
 PREDICATE_ODDS = 3.0  # people seldom mean the modifier; β can overturn this, but rarely does
@@ -32,6 +33,7 @@ DETECTOR_WEIGHT = 1.0  # of its opinion of a description, beside BLIP's; chosen 
 # Chosen on `train` and `dev`. In the whole photo BLIP follows a description well, and a place badly.
 SURE_IN_PLACE = 0.6
 SURE_OF_CROP, SURE_OF_COARSE = 0.6, 0.85  # the decoder's probability; a confidence
+NAME_WEIGHT, NAME_FLOOR = 0.3, 0.002  # of the answerer beside the detector, for a click's name
 WORTH_A_LOOK = 0.25  # of the likeliest region's prominence
 STRONG_RIVAL = 0.5  # of a region's prominence. A weaker one is often false, and cuts off its scene
 PLAINLY_THERE = 0.27  # a detector's score that 98% of absent things fall below
@@ -144,8 +146,8 @@ class PhotoVision:
                 confidence = self.calibration.transcript.prob(TranscriptEvidence.of(words))
                 yield Answer(words.text, confidence, "smolvlm")
 
-    def locate(self, x: float, y: float, noun: str) -> Box:
-        return self.detector.at(self.photo, x, y, noun)
+    def locate(self, x: float, y: float, noun: str) -> tuple[Box, str]:
+        return thing_at(self.detector, self.photo, x, y, noun)
 
     def frame(self, question: Question, stress: Stress) -> Box:
         margin = CLOSE if question.is_about_looks else WIDE
@@ -162,6 +164,8 @@ class PhotoVision:
         """Words that picked a region are tried on the whole photo first, and the surer way stands."""
         if not stress.box:
             return self._answered(self.predict(question, stress), gamma5)
+        if question.asks_name and (names := names_of(self.detector, self.photo, stress.box)):
+            return self._named(question, stress, names, gamma5)
         if not (stress.is_described or stress.is_placed) or question.phrases:
             return self._closely(question, stress, gamma5)
         in_place = self._predict(question.worded(), View(pin=stress.box))
@@ -171,6 +175,19 @@ class PhotoVision:
         )[1].confidence:
             return self._answered(in_place, gamma5)
         return self._closely(question, stress, gamma5)
+
+    def _named(
+        self, question: Question, stress: Stress, names: dict[str, float], gamma5: float | None
+    ) -> tuple[Prediction, Answer]:
+        """The detector's names and the answerer's own are each scored by both. A crop alone is often
+        named for what stands around the thing."""
+        assert stress.box is not None
+        seen = self.predict(replace(question, is_about_looks=True), stress)
+        own = seen.answer(gamma5).text
+        names = {own: self.detector.match(self.photo, own, stress.box)} | names
+        each = {name: seen.jointly((), gamma5, [name]) for name in names}
+        best = max(names, key=lambda n: names[n] * (each[n][2] + NAME_FLOOR) ** NAME_WEIGHT)
+        return seen, each[best][1]
 
     def _closely(
         self, question: Question, stress: Stress, gamma5: float | None = None

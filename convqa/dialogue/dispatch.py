@@ -6,9 +6,10 @@
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from convqa.dialogue import places, wording
+from convqa.dialogue import wording
 from convqa.dialogue.belief import Belief
 from convqa.dialogue.choosing import Choice
+from convqa.dialogue.locating import Locator
 from convqa.dialogue.manager import Manager, Turn
 from convqa.dialogue.protocols import Answered, Corrections, Explainer, Vision
 from convqa.dialogue.referring import Resolver
@@ -82,12 +83,9 @@ class Dialogue:
 
     def point(self, memory: Memory, x: float, y: float) -> Iterator[Reply | Outcome]:
         """A click answers the last question for that thing, and holds for the next."""
-        topic = self._resolver.surveyed(memory.topic)
-        hits = [box for box in topic.among if box.contains(x, y)]
-        box = min(hits, key=lambda b: b.area, default=None)
-        box = box or self.vision.locate(x, y, topic.question.noun)
+        topic, box = self._resolver.pointed(memory.topic, x, y)
         if topic.question.subject:
-            turn = self.manager.update(replace(topic, called=""), topic.belief.only(box))
+            turn = self.manager.update(topic, topic.belief.only(box))
             memory, answered = self._noted(memory, turn)
             yield from self._serve(memory, [], [answered])
             return
@@ -135,16 +133,19 @@ class Dialogue:
 
     def _dispatch(self, memory: Memory, request: Request) -> Generator[Reply, None, Outcome]:
         (act, text), topic, last = request, memory.topic, memory.last
+        locator = Locator(self.manager, self._resolver)
         writing = Writing(self._resolver, memory)
 
         def choice() -> Choice:
             return Choice(self.manager, self._resolver, self._resolver.surveyed(topic))
 
         match act:
+            case Act.QUESTION if self.language.parse(text).asks_side:
+                turn = self._ask(memory, text, locator.side)
             case Act.QUESTION:
                 turn = self._ask(memory, text)
             case Act.SHOW:
-                turn = self._ask(memory, text, self._show)
+                turn = self._ask(memory, text, locator.show)
             case Act.DESCRIBE | Act.MORE:
                 return (yield from writing.describe(text, more=act is Act.MORE))
             case Act.LIST:
@@ -197,7 +198,7 @@ class Dialogue:
         noun, is_chosen = topic.question.assumes, topic.stress.box and not topic.picked_by
         is_vouched = nouns.head(noun) in self.explainer(memory.corrections).vouched
         if noun and not (is_chosen or is_vouched) and self.vision.is_absent(topic.question):
-            return Topic(topic.question), notice("absent", wording.absent(noun))
+            return Topic(topic.question, is_doubted=True), notice("absent", wording.absent(noun))
         return (then or self.manager.advance)(topic)
 
     def _ask_about(self, memory: Memory, choice: Choice, description: str) -> Turn:
@@ -208,20 +209,6 @@ class Dialogue:
         name = f"the {mention.description(question.noun)} {mention.place}".strip()
         is_bare = mention.pronoun in ("", "one") and not mention.noun
         return self._ask(memory, question.about(name if is_bare else description))
-
-    def _show(self, topic: Topic) -> Turn:
-        topic = self._resolver.surveyed(topic)
-        box = topic.stress.box or next(iter(topic.open("region")), None)
-        if topic.question.subject is None or box is None or isinstance(box, str):
-            return self.manager.advance(topic)
-        topic, place = replace(topic, belief=topic.belief.certain(box)), places.where(box)
-        return topic, Reply(
-            kind="answer",
-            text=wording.shown(topic.question.noun, place, len(topic.among)),
-            answer=place,
-            box=box.pixels(self.vision.size),
-            question=topic.question.text,
-        )
 
     def _noted(self, memory: Memory, turn: Turn) -> Outcome:
         topic, said = turn

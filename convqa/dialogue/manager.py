@@ -9,6 +9,7 @@ Rounds are limited, so a dialogue ends.
 """
 
 from dataclasses import dataclass, replace
+from itertools import combinations
 from math import prod
 from typing import get_args
 
@@ -25,6 +26,14 @@ MAX_UNCLEAR = 2  # times that a question is put again
 Turn = tuple[Topic, Reply]
 
 
+def _differ(answers: list[str]) -> bool:
+    """ "Bat" is "baseball bat" said shortly, but "white" is not "red and white"."""
+    return any(
+        not f" {longer}".endswith(f" {shorter}") or (" and " in longer and longer != shorter)
+        for shorter, longer in combinations(sorted(answers, key=len), 2)
+    )
+
+
 @dataclass(frozen=True)
 class Manager:
     vision: Vision
@@ -35,7 +44,7 @@ class Manager:
         topic, reading = replace(topic, asking=None), self._weigh(topic)
         side: Side = "phrase" if reading.gamma5 > 0.5 else "region"
         heavier = topic.open(side)
-        conflict = len({answer.text for point, answer in reading.rivals if point in heavier}) > 1
+        conflict = _differ([answer.text for point, answer in reading.rivals if point in heavier])
         if conflict and abs(2 * reading.gamma5 - 1) > self.threshold:
             rounds = sum(each.stage == "asking" for each in topic.trace)
             if self.asks and rounds < MAX_ROUNDS:

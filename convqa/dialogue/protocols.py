@@ -78,8 +78,8 @@ class Vision(Protocol):
 
     def fits(self, description: str, boxes: Sequence[Box]) -> Mapping[Box, Fit]: ...
 
-    def locate(self, x: float, y: float, noun: str) -> Box:
-        """The thing at a point."""
+    def locate(self, x: float, y: float, noun: str) -> tuple[Box, str]:
+        """The thing at a point, and its name: `noun` if that fits. Stuff has no name."""
 
     def frame(self, question: Question, stress: Stress) -> Box:
         """The part of the photo that is looked at."""

@@ -22,6 +22,7 @@ SHARPNESS = (
 RULED_OUT = 0.35  # the likelihood below which a region is dropped
 PLAINLY_TRUE, STILL_CLOSE = 0.85, 0.7  # a probability; the likelihood that such a region keeps
 FALSE_OF_ALL = 0.1  # the probability below which a description fits no region
+LEAST_FIT = -2.0  # the logit below which the detector rules a noun out, though the crop shows one
 SAME_THING = 0.5  # IoU
 DENIED = 0.8  # the confidence of a "no" that makes a description worth asking about
 PREPOSITIONS = set(
@@ -74,6 +75,23 @@ class Resolver:
         prior = {**topic.belief.prior}
         prior.update(self.vision.regions(question).items())
         return replace(topic, question=question, belief=replace(topic.belief, prior=prior))
+
+    def pointed(self, topic: Topic, x: float, y: float) -> tuple[Topic, Box]:
+        """The thing at a click, and the last question as it applies to that thing, if it does."""
+        topic = replace(self.surveyed(topic), called="")
+        question = topic.question
+        hit = min((b for b in topic.among if b.contains(x, y)), key=lambda b: b.area, default=None)
+        if hit and topic.asking:
+            return topic, hit
+        box, name = self.vision.locate(x, y, question.noun)
+        is_like = name and nouns.is_same(question.noun, name) is not False
+        if hit and (is_like or not name or hit.iou(box) > SAME_THING):
+            return topic, hit
+        if is_like or topic.is_doubted or not (question.subject and question.noun):
+            return topic, box
+        if question.subject.part:  # a car has no shirt
+            return Topic(), box
+        return Topic(self.language.parse(question.about(f"the {name}" if name else "this"))), box
 
     def meant(self, topic: Topic, side: Side, text: str) -> Likelihood | None:
         """What a description says of each candidate. None if it tells none from the others."""
@@ -153,7 +171,8 @@ class Resolver:
         if subject.pronoun and nouns.head(thing.noun) in nouns.MALE | nouns.FEMALE:
             return True
         boxes = list({thing.box, *dict(thing.among)})
-        return self.vision.fits(subject.noun, boxes)[thing.box].prob > 0.5
+        fit = self.vision.fits(subject.noun, boxes)[thing.box]
+        return fit.prob > 0.5 and fit.logit > LEAST_FIT
 
     def _narrowed(self, topic: Topic, others: Sequence[Box], last: Box | None) -> Topic:
         """A question that already picks one thing is never asked back."""

@@ -21,6 +21,7 @@ class Topic:
     picked_by: Literal["place", "looks"] | None = None  # when the question's own words pinned it
     called: str = ""  # the person's own noun for the pinned thing: "woman", of two people
     taken: tuple[Point, ...] = ()  # likeliest points that are used, though others remain possible
+    is_doubted: bool = False  # the bot has said that it sees no such thing
     assumed: Point | None = None  # a point that is used without having been chosen, and said to be
     asking: Point | None = None
     offered: tuple[tuple[Point, Answer], ...] = ()  # the answers last shown beside a question

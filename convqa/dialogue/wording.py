@@ -133,9 +133,16 @@ def how_sure(reply: Reply) -> str:
     return f"{level} sure: an answer like this is right about {odds} times in 10.{other}"
 
 
-def shown(noun: str, place: str, among: int) -> str:
-    others = f" I see {among} in all." if among > 1 else ""
-    return f"I have highlighted {'one' if among > 1 else 'the'} {noun or 'thing'}, {place}.{others}"
+def shown(noun: str, place: str, count: int) -> str:
+    if count > 1:
+        return f"I have highlighted {count} of them. The main {noun or 'one'} is {place}."
+    return f"I have highlighted the {noun or 'thing'}, {place}."
+
+
+def on_side(noun: str, sides: Sequence[str], anchor: str) -> str:
+    if len(set(sides)) > 1:
+        return f"There is more than one {noun}, on both sides{f' of {anchor}' * bool(anchor)}."
+    return f"To the {sides[0]} of {anchor}." if anchor else f"On the {sides[0]}."
 
 
 def first_guess(given: str) -> str:

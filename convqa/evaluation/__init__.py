@@ -6,7 +6,7 @@ from typing import cast, get_args
 
 from convqa.bot import Bot
 from convqa.errors import InputError
-from convqa.evaluation import answers, conversations, dialogue, language, telling, trust
+from convqa.evaluation import answers, conversations, dialogue, language, telling, things, trust
 from convqa.evaluation.trial import Figures, Trial
 from convqa.models.checkpoint import SHIPPED, Checkpoint
 from convqa.training.data import Data, Split
@@ -21,6 +21,7 @@ PARTS = {
     "wordings": language.wordings,
     "people": conversations.people,
     "conversations": conversations.conversations,
+    "things": things.things,
     "trust": trust.trust,
     "reading": trust.reading,
     "telling": telling.telling,

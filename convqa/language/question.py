@@ -1,5 +1,6 @@
 """What a question asks about: the thing, what singles it out, and any rival phrases."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -63,6 +64,21 @@ class Question:
     def assumes(self) -> str:
         """The noun that must be in the photo for the question to make sense."""
         return self.noun if self.subject and not self.subject.pronoun else ""
+
+    @property
+    def asks_name(self) -> bool:
+        """In any of the plain forms that "what's this?" is rewritten to."""
+        return (
+            re.fullmatch(r"what('s| is) (this|that|it)( thing| object)?\W*", self.text.lower())
+            is not None
+        )
+
+    @property
+    def asks_side(self) -> bool:
+        return (
+            re.search(r"\b(left or (the )?right|right or (the )?left)\b", self.text.lower())
+            is not None
+        )
 
     def worded(self, phrase: str | None = None, pinned: bool = False) -> str:
         """As the answerer gets it: without the rivals of `phrase`, and once a region is pinned,

@@ -79,7 +79,7 @@ class Owl:
         )
         self._words = weights.table(f"{TEXT.prefix}.embeddings.token_embedding.weight")
         self._positions = weights.array(f"{TEXT.prefix}.embeddings.position_embedding.weight")
-        self._direction = lru_cache(maxsize=4096)(self._embed)
+        self._directions = lru_cache(maxsize=4096)(self._embed)
 
     def encode_image(self, image: Image.Image) -> Proposals:
         square = image.resize((GRID * PATCH, GRID * PATCH), Image.Resampling.BICUBIC)
@@ -94,12 +94,19 @@ class Owl:
         )
 
     def score(self, proposals: Proposals, phrase: str) -> Array:
-        """Each box's probability of being what `phrase` names."""
-        match = np.einsum("nd,d->n", proposals.directions, self._direction(phrase))
-        return np.asarray(expit((match + proposals.shift) * proposals.scale))
+        """(N,): each box's probability of being what `phrase` names."""
+        return self.scores(proposals, (phrase,))[:, 0]
 
-    def _embed(self, phrase: str) -> Array:
-        ids = [START, *self._tokenizer.encode(phrase).ids[: MAX_TOKENS - 2], END]
-        x = (self._words[ids] + self._positions[: len(ids)])[None]
-        (states,) = self._encode_text(x, visible(np.tri(len(ids), dtype=bool)))
-        return np.asarray(states[0, -1] / np.linalg.norm(states[0, -1]))
+    def scores(self, proposals: Proposals, phrases: tuple[str, ...]) -> Array:
+        """(N, phrases)"""
+        match = np.einsum("nd,pd->np", proposals.directions, self._directions(phrases))
+        return np.asarray(expit((match + proposals.shift[:, None]) * proposals.scale[:, None]))
+
+    def _embed(self, phrases: tuple[str, ...]) -> Array:
+        """All in one run of tokens."""
+        ids = [[START, *self._tokenizer.encode(p).ids[: MAX_TOKENS - 2], END] for p in phrases]
+        x = np.concatenate([self._words[each] + self._positions[: len(each)] for each in ids])
+        owner = np.repeat(np.arange(len(ids)), [len(each) for each in ids])
+        (states,) = self._encode_text(x[None], visible(np.tril(owner[:, None] == owner)))
+        ends = states[0, np.cumsum([len(each) for each in ids]) - 1]
+        return np.asarray(ends / np.linalg.norm(ends, axis=1, keepdims=True))

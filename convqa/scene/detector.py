@@ -26,7 +26,6 @@ PART_OF = 0.8  # share of one box inside another
 # close by; what it does, holds or looks at needs the scene.
 CLOSE, WIDE = 0.05, 2.0
 ANYTHING = ("object", "person", "animal", "vehicle", "food", "sign")
-CLICK_REACH = 0.15  # around a click on nothing detected, as a share of the shorter side
 KEPT_PHOTOS = 24  # about 1 MB each
 KEPT_SEARCHES = 256
 
@@ -66,6 +65,10 @@ class Detector:
     def scores(self, photo: Photo, noun: str) -> Array:
         return self._owl().score(self.proposals(photo), with_article(noun))
 
+    def all_scores(self, photo: Photo, nouns: tuple[str, ...]) -> Array:
+        """(boxes, nouns)"""
+        return self._owl().scores(self.proposals(photo), tuple(map(with_article, nouns)))
+
     def things(self, photo: Photo) -> Array:
         """Each box's score for being anything at all."""
         return np.asarray(np.max([self.scores(photo, noun) for noun in ANYTHING], 0))
@@ -104,14 +107,3 @@ class Detector:
         scores, boxes = self.scores(photo, description), self.proposals(photo).boxes
         near = (i for i in np.argsort(-scores) if box.iou(Box(*boxes[i].tolist())) > SAME_THING)
         return float(next((scores[index] for index in near), 0))
-
-    def at(self, photo: Photo, x: float, y: float, noun: str) -> Box:
-        """The named thing at a point, or else anything there, or else a square around it."""
-        boxes = self.proposals(photo).boxes
-        holds = ((boxes[:, :2] <= (x, y)) & (boxes[:, 2:] >= (x, y))).all(1)
-        for each in (self.scores(photo, noun) if noun else 0, self.things(photo)):
-            scores = each * holds
-            if scores.max() > 2 * LEAST_SCORE:
-                return Box(*boxes[scores.argmax()].tolist())
-        reach = CLICK_REACH * min(photo.size)
-        return Box(x, y, x, y).padded(reach / photo.size[0], reach / photo.size[1])

@@ -78,7 +78,7 @@ class Table:
         return {box: Fit(0.95, 3) if true else Fit(0.05, -3) for box, true in holds.items()}
 
     def locate(self, x, y, noun):
-        return Box(x, y, x + 0.01, y + 0.01)
+        return Box(x, y, x + 0.01, y + 0.01), "car"
 
     def frame(self, question, stress):
         return stress.box or WHOLE
@@ -269,3 +269,26 @@ def test_a_queued_question_waits_until_the_first_is_answered():
 def test_a_message_holds_a_limited_number_of_requests():
     for count, kind in ((MAX_REQUESTS, "answer"), (MAX_REQUESTS + 1, "notice")):
         assert talk(" ; ".join(["Is it raining?"] * count))[0].kind == kind
+
+
+def test_a_click_on_something_else_does_not_take_on_the_last_noun():
+    *_, other = talk("What is the [boy] doing?", "yes", (0.9, 0.95))
+    assert other.question == "What is the car doing?"
+    *_, unfit = talk("What color is the [boy]'s (shirt)?", "yes", (0.9, 0.95))
+    assert (unfit.kind, unfit.box) == ("notice", (360, 95, 364, 96))
+
+
+@pytest.mark.parametrize(
+    ("answers", "kind"),
+    [
+        (("bat", "baseball bat"), "answer"),
+        (("white", "red and white"), "clarify"),
+        (("man", "woman"), "clarify"),
+    ],
+)
+def test_it_does_not_ask_between_two_ways_to_say_one_thing(answers, kind):
+    class Saying(Table):
+        def answer(self, question, stress, gamma5=None):
+            return Reading(Answer(answers[stress.box == BOXES[1]], 0.9), 0.5)
+
+    assert talk(BUS, vision=Saying())[0].kind == kind
