@@ -64,6 +64,14 @@ def wrapped(message: Message, wrapper: Message) -> Message:
     return message._replace(text=before + text + after)
 
 
+def contracted(message: Message, rng: random.Random) -> Message:
+    ending = rng.choice(["'s", "'s", "s"])
+    text = re.sub(
+        r"\b(what|who|where|how|that|he|she|there) is\b(?= )", rf"\1{ending}", message.text
+    )
+    return message._replace(text=text)
+
+
 def slipped(word: str, rng: random.Random) -> str:
     place = rng.randrange(1, len(word))
     head, tail = word[:place], word[place:]

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from convqa.language.request import ASKING_WHICH, QUESTIONS, REQUESTS, Act, Context, Request
 from convqa.language.words import tidied
 from convqa.training import messages as written
-from convqa.training.augment import Swapper, careless, rewritten, wrapped
+from convqa.training.augment import Swapper, careless, contracted, rewritten, wrapped
 from convqa.training.data import Data
 from convqa.training.messages import ANY_QUESTION, Marked, Message
 from convqa.training.paraphrase import Paraphraser
@@ -40,6 +40,7 @@ EMPTY_IT = re.compile(
 )
 MIX = {"written": 58, "made": 18, "asked": 7, "dialogue": 8, "wrapped": 4, "two": 2, "chat": 3}
 SWAPPED, WRAPPED, CARELESS = 0.6, 0.15, 0.2  # shares of words, of requests, of messages
+CONTRACTED, UNPUNCTUATED = 0.25, 0.35  # of messages
 UNSWAPPED = {Act.VERDICT, Act.OFF_TOPIC, Act.FOREIGN, Act.HELP}  # their nouns are what tells them
 
 
@@ -99,7 +100,9 @@ class Corpus:
                 is_first = rng.random() < 0.3 or any(_refers(text) for _, text in message.meaning)
                 context = self._context(may_ask=message.meaning[0].act is not Act.REMARK)
                 message = message._replace(context=Context() if is_first else context)
-            if rng.random() < 0.35:
+            if rng.random() < CONTRACTED:
+                message = contracted(message, rng)
+            if rng.random() < UNPUNCTUATED:
                 is_asked = message.meaning[0].act in QUESTIONS and rng.random() < 0.5
                 text = message.text.rstrip("?!. ") + "?" * is_asked
                 message = message._replace(text=text or message.text)
