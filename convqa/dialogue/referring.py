@@ -81,13 +81,14 @@ class Resolver:
         topic = replace(self.surveyed(topic), called="")
         question = topic.question
         hit = min((b for b in topic.among if b.contains(x, y)), key=lambda b: b.area, default=None)
-        if hit and topic.asking:
+        is_invited = topic.is_doubted or (topic.among and not topic.belief.possible("region"))
+        if hit and (topic.asking or is_invited):
             return topic, hit
         box, name = self.vision.locate(x, y, question.noun)
         is_like = name and nouns.is_same(question.noun, name) is not False
         if hit and (is_like or not name or hit.iou(box) > SAME_THING):
             return topic, hit
-        if is_like or topic.is_doubted or not (question.subject and question.noun):
+        if is_like or is_invited or not (question.subject and question.noun):
             return topic, box
         if question.subject.part:  # a car has no shirt
             return Topic(), box

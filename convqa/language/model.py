@@ -33,6 +33,7 @@ LENGTH_STEP = 8  # tokens are filled up to a multiple: each new length costs a c
 QUESTION_ODDS = 2.0
 LEAST_REWRITE = 0.02  # the probability below which a rewrite gives way to the message itself
 KEPT = 1024
+DIGITS = [index for index, symbol in enumerate(SYMBOLS) if symbol.isdecimal()]
 
 
 def _as_question(text: str) -> str:
@@ -72,7 +73,7 @@ class LanguageModel:
         mended = [self._speller.mended(w) if s else w for w, s in zip(typed, slips, strict=True)]
         as_typed = message if mended == split(message) else joined(mended)
         spelling = [*SYMBOLS, *mended, *earlier]
-        written, prob = self._decode(*self._heads.start(summary, states, ids), len(typed))
+        written, prob = self._decode(*self._heads.start(summary, states, ids), typed)
         parts: list[tuple[Act, list[str]]] = []
         for symbol in (spelling[index] for index in written):
             if symbol in ACTS:
@@ -107,11 +108,14 @@ class LanguageModel:
         (states,) = self._encode(filled[None], visible(np.tile(is_real, (len(filled), 1))))
         return torch.from_numpy(states[:, 0]), torch.from_numpy(states[:, starts])
 
-    def _decode(self, source: Source, state: State, length: int) -> tuple[list[int], float]:
+    def _decode(self, source: Source, state: State, typed: list[str]) -> tuple[list[int], float]:
         """Greedy. The probability is that of all after the first act, and 0 if it never ends."""
         written, total = list[int](), 1.0
-        for _ in range(2 * length + 32):
+        has_digits = any(map(str.isdecimal, typed))
+        for _ in range(2 * len(typed) + 32):
             generate, copy = self._heads.logits(source, state)
+            if has_digits:  # then a number is copied, never worked out
+                generate[:, DIGITS] = -1e4
             probs = word_probs(source, generate, copy)[0]
             if written:
                 best = int(probs.argmax())

@@ -272,7 +272,7 @@ def test_a_message_holds_a_limited_number_of_requests():
 
 
 def test_a_click_on_something_else_does_not_take_on_the_last_noun():
-    *_, other = talk("What is the [boy] doing?", "yes", (0.9, 0.95))
+    *_, other = talk("What is the [car] doing?", "What is the [boy] doing?", "yes", (0.9, 0.95))
     assert other.question == "What is the car doing?"
     *_, unfit = talk("What color is the [boy]'s (shirt)?", "yes", (0.9, 0.95))
     assert (unfit.kind, unfit.box) == ("notice", (360, 95, 364, 96))

@@ -19,7 +19,7 @@ WHILE_ASKING = {
     Act.NO: "no|Nope.|nah|not that one|no, not that one|wrong one|that's not it|I don't think so|👎",
     Act.NUMBER: "2|the second|number 2|#2|the 2nd one|two|no, 2|the last one|the first bus",
     Act.PICK: "the left one|no, the one on the right|the bigger one|the one in red|the woman|her|"
-    "no, I meant the left one|right|the right one|it's the left one",
+    "no, I meant the left one|left|the right one|it's the left one",
     Act.EXCLUDE: "not the left one|no, not the red one|not the man",
     Act.OTHER: "the other one|no, the other one|And the other one?",
     Act.ALL: "both|all|both of them|all of them please",
@@ -79,7 +79,7 @@ def test_what_a_message_is(language, context, message, act):
         ((), "waht colr is teh bus", "What color is the bus?"),
         ((), "Is that a Kia?", "Is that a Kia?"),
         ((), "is he holding a vape", "Is he holding a vape?"),
-        ((), "is this pho?", "Is this pho?"),
+        ((), "is the pho hot", "Is the pho hot?"),
         ((), "Hi! What is this? Thanks.", "What is this?"),
         ((), "Is it black and white?", "Is it black and white?"),
         ((), "what is it and is it red", "What is it?|Is it red?"),
@@ -92,6 +92,7 @@ def test_what_a_message_is(language, context, message, act):
         (("How many dogs are there?", "1"), "what about cats?", "How many cats are there?"),
         (("What is he holding?", "umbrella"), "what color is it", "What color is the umbrella?"),
         (("What color is the bus?", "red"), "is it raining?", "Is it raining?"),
+        (ASKING, "no 3 pls", "3"),
         (("What time is it?", "9:00"), "Actually it's 10:30", "10:30"),
     ],
 )
