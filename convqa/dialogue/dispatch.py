@@ -206,7 +206,7 @@ class Dialogue:
         question, mention = choice.topic.question, self.language.parse(description).subject
         if question.subject is None or mention is None:
             return choice.unclear()
-        name = f"the {mention.description(question.noun)} {mention.place}".strip()
+        name = f"the {self._resolver.mention(description).description(question.noun)}"
         is_bare = mention.pronoun in ("", "one") and not mention.noun
         return self._ask(memory, question.about(name if is_bare else description))
 

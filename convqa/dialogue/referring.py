@@ -21,7 +21,7 @@ SHARPNESS = (
 )
 RULED_OUT = 0.35  # the likelihood below which a region is dropped
 PLAINLY_TRUE, STILL_CLOSE = 0.85, 0.7  # a probability; the likelihood that such a region keeps
-FALSE_OF_ALL = 0.1  # the probability below which a description fits no region
+UNTRUE = 0.04  # the probability below which a description is false of a region
 LEAST_FIT = -2.0  # the logit below which the detector rules a noun out, though the crop shows one
 SAME_THING = 0.5  # IoU
 DENIED = 0.8  # the confidence of a "no" that makes a description worth asking about
@@ -104,35 +104,38 @@ class Resolver:
         return dict[Point, float](found.items()) if found else None
 
     def mention(self, description: str) -> Mention:
-        """Words in which the model finds no thing are taken as a place, or else as looks."""
-        if subject := self.language.parse(description).subject:
-            return subject
-        return Mention("", (0, 0), place=description.lower())
+        """All its words describe. If the model finds no thing in them, they may still be a place."""
+        subject = self.language.parse(description).subject
+        return replace(subject or Mention("", (0, 0), place=description.lower()), words=description)
 
     def described(
         self, mention: Mention, noun: str, boxes: Sequence[Box], last: Box | None = None
     ) -> Mapping[Box, float] | None:
-        """Looks narrow the regions down, and a place picks among those that are left."""
-        likelihood = dict.fromkeys(boxes, 1.0)
-        by_place = mention.place and places.placed(mention.place, boxes, last)
-        if any(mention.looks) or not (
-            by_place or (mention.noun in ("", noun) and not mention.place)
-        ):
-            description = f"{mention.description(noun)} {'' if by_place else mention.place}"
-            likelihood = self._by_looks(description.strip(), boxes)
-        left = [box for box, value in likelihood.items() if value]
-        if by_place and (box := places.placed(mention.place, left or boxes, last)):
+        """A place picks among the regions that the looks do not plainly rule out."""
+        if mention.place and (box := places.placed(mention.place, boxes, last)):
+            if mention.looks:
+                looks = mention.words.lower().replace(mention.place, "")
+                fits = self.vision.fits(replace(mention, words=looks).description(noun), boxes)
+                left = [each for each in boxes if fits[each].prob > UNTRUE]
+                box = places.placed(mention.place, left or boxes, last) or box
             return {each: float(each == box) for each in boxes}
-        return likelihood if left and min(likelihood.values()) < STILL_CLOSE else None
+        if (description := mention.description(noun)) == noun:
+            return None
+        likelihood = self._by_looks(description, boxes)
+        return (
+            likelihood
+            if any(likelihood.values()) and min(likelihood.values()) < STILL_CLOSE
+            else None
+        )
 
     def _by_looks(self, description: str, boxes: Sequence[Box]) -> dict[Box, float]:
         fits = self.vision.fits(description, boxes)
-        if max(fit.prob for fit in fits.values()) < FALSE_OF_ALL:
+        if max(fit.prob for fit in fits.values()) < UNTRUE:
             return dict.fromkeys(boxes, 0.0)
         best, likelihood = max(fit.logit for fit in fits.values()), {}
         for box, fit in fits.items():
             value = exp(SHARPNESS * (fit.logit - best))
-            if fit.prob > PLAINLY_TRUE and fit.logit > best - 1:
+            if fit.prob > PLAINLY_TRUE and fit.logit > best - 0.8:
                 value = max(value, STILL_CLOSE)
             likelihood[box] = value * (value >= RULED_OUT)
         return likelihood

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from itertools import groupby
 
-from convqa.language.words import WORD, plural, singular
+from convqa.language.words import WORD, joined, plural, singular, split
 
 PRONOUN_NOUNS = {"he": "man", "him": "man", "his": "man", "she": "woman", "her": "woman"}
 PRONOUNS = {"it", "its", "this", "that", "one", "they", "them", "their", "these", "those"}
@@ -25,13 +25,17 @@ class Role(IntEnum):
     PREDICATE = 6  # where the phrase before it could be the question too
 
 
+Run = tuple[Role, int, int]  # words in a row with one role: the first, and the one after the last
+
+
 @dataclass(frozen=True)
 class Mention:
     """The thing asked about. In "the tall man's shirt" it is the man."""
 
     noun: str  # "fire hydrant"; empty for "it" and "this"
     span: tuple[int, int]  # of the noun phrase with its modifiers, in the question
-    looks: tuple[str, str] = ("", "")  # before the noun and after it: "bald", "wearing a hat"
+    words: str = ""  # that phrase
+    looks: str = ""  # "bald", "wearing a hat"
     place: str = ""  # "on the left", "bigger", "other"
     part: str = ""
     pronoun: str = ""
@@ -41,11 +45,18 @@ class Mention:
 
     @property
     def is_modified(self) -> bool:
-        return bool(self.place or any(self.looks))
+        return bool(self.place or self.looks)
 
     def description(self, noun: str = "") -> str:
-        """ "Bald man wearing a hat". `noun` stands in for "one"."""
-        return f"{self.looks[0]} {self.noun or noun or 'thing'} {self.looks[1]}".strip()
+        """ "Bald man wearing a hat", in the person's own words. `noun` stands in for "one"."""
+        words = split(self.words.lower())
+        words = words[words[0] in DETERMINERS :] if words else words
+        name = self.noun or noun or "thing"
+        if self.pronoun:
+            return joined([name if word == self.pronoun else word for word in words])
+        if self.noun:
+            return joined(words)
+        return f"{joined(words)} {name}" if len(words) == 1 else f"{name} {joined(words)}"
 
 
 @dataclass(frozen=True)
@@ -104,11 +115,25 @@ def how_many(noun: str) -> str:
     return f"how many {plural(noun)} are there?"
 
 
+def _of_one_thing(runs: list[Run]) -> list[Run]:
+    """Without modifiers that stand apart from the thing and its part: they are another thing's."""
+    roles = [role for role, _, _ in runs]
+    kept = {i for i, role in enumerate(roles) if role not in (Role.NONE, Role.LOOKS, Role.PLACE)}
+    if not kept:
+        return runs
+    for index in (*range(len(runs)), *reversed(range(len(runs)))):
+        if roles[index] is not Role.NONE and {index - 1, index + 1} & kept:
+            kept.add(index)
+    return [run for index, run in enumerate(runs) if index in kept]
+
+
 def from_roles(text: str, roles: Sequence[Role], is_about_looks: bool) -> Question:
     """`roles` has one for each of the words of `text`."""
-    words, runs, start = list(WORD.finditer(text)), list[tuple[Role, int, int]](), 0
+    words, runs, start = list(WORD.finditer(text)), list[Run](), 0
     for role, run in groupby(roles):
         runs.append((role, start, start := start + len(list(run))))
+
+    runs = _of_one_thing(runs)
 
     def chars(first: int, end: int) -> tuple[int, int]:
         return words[first].start(), words[end - 1].end()
@@ -122,7 +147,7 @@ def from_roles(text: str, roles: Sequence[Role], is_about_looks: bool) -> Questi
     if not things and not modifiers:
         return Question(text, is_about_looks=is_about_looks)
     role, head, head_end = (things or modifiers)[0]
-    name = text[slice(*chars(head, head_end))].lower() if things else "one"
+    name = text[slice(*chars(head, head_end))].lower() if things else ""
     first, end = head, head_end
     while first and roles[first - 1] in (Role.LOOKS, Role.PLACE):
         first -= 1
@@ -133,16 +158,18 @@ def from_roles(text: str, roles: Sequence[Role], is_about_looks: bool) -> Questi
         end += 1
     noun = PRONOUN_NOUNS.get(name, "") if pronoun else name
     part, predicate = said(Role.PART).lower(), said(Role.PREDICATE, end)
+    stray = next((chars(a, b) for _, a, b in modifiers if a > end), None)
     subject = Mention(
         singular(noun) if role is Role.THINGS else noun,
         chars(first, end),
-        looks=(said(Role.LOOKS, 0, head).lower(), said(Role.LOOKS, head).lower()),
+        words=f"{text[slice(*chars(first, end))]} {text[slice(*stray)] if stray else ''}".strip(),
+        looks=said(Role.LOOKS).lower(),
         place=said(Role.PLACE).lower(),
         part=part,
         pronoun=pronoun,
         owns=pronoun in ("his", "its", "their") or (pronoun == "her" and bool(part)),
         is_plural=role is Role.THINGS,
-        stray=next((chars(a, b) for _, a, b in modifiers if a > end), None),
+        stray=stray,
     )
     rival = said(Role.LOOKS, head_end, end)
     is_whole = rival and predicate and f"{rival} {predicate}" in text

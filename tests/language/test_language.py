@@ -111,6 +111,7 @@ def test_a_message_as_it_would_stand_alone(language, context, message, meant):
         ("what color is the big cooler", "cooler", "", "big"),
         ("What is the woman in the white top holding?", "woman", "in the white top", ""),
         ("Is the bus on the right orange?", "bus", "", "on the right"),
+        ("Is the blue cup left or right of the brown cup?", "cup", "blue", ""),
         ("Is the cat on the table?", "cat", "", ""),
         ("What is the man holding in his hand?", "man", "", ""),
         ("What color is the trash can?", "trash can", "", ""),
@@ -121,7 +122,7 @@ def test_a_message_as_it_would_stand_alone(language, context, message, meant):
 )
 def test_the_thing_asked_about(language, question, noun, looks, place):
     subject = language.parse(question).subject
-    assert (subject.noun, "".join(subject.looks), subject.place) == (noun, looks, place)
+    assert (subject.noun, subject.looks, subject.place) == (noun, looks, place)
 
 
 @pytest.mark.parametrize(
