@@ -6,6 +6,10 @@ from pathlib import Path
 
 from convqa.answering.awcf_answerer import AwcfAnswerer
 from convqa.answering.calibration import Calibration
+from convqa.answering.describer import Describer
+from convqa.answering.reader import PhotoReader
+from convqa.answering.routing import Router
+from convqa.answering.text_answerer import TextAnswerer
 from convqa.answering.vision import PhotoVision
 from convqa.answering.writer import Writer
 from convqa.awcf.model import AWCF
@@ -14,6 +18,7 @@ from convqa.dialogue.dispatch import Dialogue
 from convqa.dialogue.manager import Manager
 from convqa.explain.explainer import PhotoExplainer
 from convqa.explain.teller import Teller
+from convqa.language import nouns
 from convqa.language.model import LanguageModel
 from convqa.models.blip import Blip
 from convqa.models.checkpoint import SHIPPED, Checkpoint
@@ -21,6 +26,7 @@ from convqa.photo import Photo, PhotoSource, open_photo
 from convqa.runtime.device import backend_for
 from convqa.runtime.ops import Backend
 from convqa.scene.detector import Detector
+from convqa.scene.ocr import Ocr
 
 
 class Bot:
@@ -36,6 +42,9 @@ class Bot:
         self.answerer = AwcfAnswerer(Blip(backend), awcf, self.calibration.right, self.settings)
         self.detector = Detector(backend, self.calibration.nms)
         self.writer = Writer(backend)
+        self.ocr = Ocr()
+        self.second = TextAnswerer(self.writer, self.ocr)
+        self.router = checkpoint.load("router", Router(2 * self.settings.awcf.inputs))
         self.teller = Teller(self.answerer, self.writer, checkpoint, self.settings)
         self.language = LanguageModel(
             backend, checkpoint.tensors("language"), self.settings.usual_words
@@ -68,14 +77,19 @@ class Bot:
         self.answerer.forget()
         self.detector.forget()
         self.writer.forget()
+        self.ocr.forget()
+        self.second.forget()
         self.teller.forget()
 
     def vision(self, photo: Photo) -> PhotoVision:
         absent = self.settings.thresholds.absent
-        return PhotoVision(
-            photo, self.answerer, self.writer, self.detector, self.calibration, absent
-        )
+        return PhotoVision(photo, self.answerer, self.detector, self.calibration, absent)
+
+    def reader(self, photo: Photo) -> PhotoReader:
+        things = frozenset({*self.settings.attribute_words, *nouns.PEOPLE, *nouns.ANIMALS})
+        describer = Describer(self.writer, self.ocr, self.answerer, things)
+        return PhotoReader(self.vision(photo), self.ocr, self.second, describer, self.router)
 
     def dialogue(self, photo: Photo, threshold: float, asks: bool) -> Dialogue:
-        manager = Manager(self.vision(photo), threshold, asks)
+        manager = Manager(self.vision(photo), self.reader(photo), threshold, asks)
         return Dialogue(self.language, manager, partial(PhotoExplainer, photo, self.teller))

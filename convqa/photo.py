@@ -6,7 +6,7 @@ import os
 import re
 import threading
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import ceil, floor
 from pathlib import Path
@@ -17,13 +17,16 @@ from pillow_heif import register_heif_opener
 from convqa.colour import srgb
 from convqa.errors import InputError
 from convqa.geometry import Box
+from convqa.scene import quality
 
 PhotoSource = str | os.PathLike[str] | bytes | Image.Image
 
 MAX_BYTES = 100_000_000  # a 50-megapixel phone JPEG is about 20 MB
 MAX_PIXELS = 130_000_000  # a phone's 108-megapixel mode fits
-WORKING_SIDE = 768  # the shorter side that is kept: no model looks at more
+WORKING_SIDE = 768  # the shorter side that is kept decoded: only text needs more
 WORKING_LENGTH = 4096  # the longer side that is kept of a panorama
+READING_SIDE = 2048  # the shorter side at which text is read
+KEPT_BYTES = 8_000_000  # of a file that is kept as it came, to read its text from
 # Named, because some of Pillow's other readers start outside programs.
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "AVIF", "HEIF", "BMP", "TIFF")
 LARGE = (
@@ -47,11 +50,25 @@ if Image.MAX_IMAGE_PIXELS == 2**30 // 12:
 class Photo:
     image: Image.Image  # upright RGB, reduced to about what the models can use
     size: tuple[int, int]  # width and height of the upright photo as given
+    original: bytes = field(default=b"", repr=False)  # a file with the detail that `image` lacks
 
     @cached_property
     def key(self) -> bytes:
         """Equal for equal pixels."""
         return hashlib.sha256(str(self.image.size).encode() + self.image.tobytes()).digest()
+
+    @cached_property
+    def sharp_key(self) -> bytes:
+        """Equal only if the detail is equal too."""
+        return hashlib.sha256(self.key + self.original).digest()
+
+    @cached_property
+    def flaw(self) -> quality.Flaw | None:
+        return quality.flaw(self.image)
+
+    def sharp(self) -> "Photo":
+        """With the detail that small print needs. Few photos are read, so it is decoded on need."""
+        return _opened(self.original, READING_SIDE) if self.original else self
 
     def crop(self, box: Box) -> Image.Image:
         """At least one pixel, however small the box."""
@@ -65,14 +82,12 @@ def open_photo(source: PhotoSource) -> Photo:
     try:
         if isinstance(source, Image.Image):
             _check_pixels(source)
-            return _upright(source, source.size)
+            return _reduced(_upright(source, source.size, READING_SIDE))
         content = _content(source)
-        try:
-            return _decoded(content)
-        except OSError:
-            if whole := _without_end_marker(content):
-                return whole
-            raise
+        if len(content) > KEPT_BYTES:
+            return _reduced(_opened(content, READING_SIDE))
+        photo = _opened(content, WORKING_SIDE)
+        return photo if photo.image.size == photo.size else replace(photo, original=content)
     except InputError:
         raise
     except UnidentifiedImageError as error:
@@ -99,17 +114,34 @@ def _content(source: str | os.PathLike[str] | bytes) -> bytes:
     return source
 
 
-def _decoded(content: bytes) -> Photo:
+def _reduced(sharp: Photo) -> Photo:
+    """The detail is kept as a JPEG, which takes a tenth of the memory."""
+    if (size := _working_size(sharp.image.size, WORKING_SIDE)) == sharp.image.size:
+        return sharp
+    sharp.image.save(detail := io.BytesIO(), "JPEG", quality=90)
+    return Photo(srgb(sharp.image, size), sharp.size, detail.getvalue())
+
+
+def _opened(content: bytes, side: int) -> Photo:
+    try:
+        return _decoded(content, side)
+    except OSError:
+        if whole := _without_end_marker(content, side):
+            return whole
+        raise
+
+
+def _decoded(content: bytes, side: int) -> Photo:
     image = Image.open(io.BytesIO(content), formats=FORMATS)
     _check_pixels(image)
     size = image.size
-    image.draft("RGB", _working_size(size))  # a JPEG decodes straight to a smaller size
+    image.draft("RGB", _working_size(size, side))  # a JPEG decodes straight to a smaller size
     width, height = size if image.info.get("progressive") else image.size  # but this is held whole
     with _LARGE_DECODERS if width * height > LARGE else _SMALL_DECODERS, closing(image):
-        return _upright(image, size)
+        return _upright(image, size, side)
 
 
-def _without_end_marker(content: bytes) -> Photo | None:
+def _without_end_marker(content: bytes, side: int) -> Photo | None:
     """The photo, if this is a JPEG that lacks nothing else.
 
     libjpeg makes up whatever is missing before an end marker. So two different fillers are put
@@ -122,7 +154,7 @@ def _without_end_marker(content: bytes) -> Photo | None:
         if progressive and not _has_every_scan(content):
             return None
         data, end = content.removesuffix(JPEG_END[:1]), JPEG_END if progressive else b""
-        one, other = (_decoded(data + filler * 32 + end) for filler in (b"\0", b"\xaa"))
+        one, other = (_decoded(data + filler * 32 + end, side) for filler in (b"\0", b"\xaa"))
         if one.key == other.key:
             return one
     return None
@@ -152,18 +184,18 @@ def _check_pixels(image: Image.Image) -> None:
         raise InputError("The photo has no pixels.")
 
 
-def _working_size(size: tuple[int, int]) -> tuple[int, int]:
-    scale = min(1, WORKING_SIDE / min(size), WORKING_LENGTH / max(size))
+def _working_size(size: tuple[int, int], side: int) -> tuple[int, int]:
+    scale = min(1, side / min(size), WORKING_LENGTH / max(size))
     return max(round(size[0] * scale), 1), max(round(size[1] * scale), 1)
 
 
-def _upright(image: Image.Image, size: tuple[int, int]) -> Photo:
+def _upright(image: Image.Image, size: tuple[int, int], side: int) -> Photo:
     """Reduce first and rotate after: rotating 50 megapixels costs more than the answer."""
     image.load()  # TIFF and HEIF turn themselves upright here, and drop the tag
     if image.format == "TIFF":
         size = image.size
     orientation = _orientation(image)
-    small = srgb(image, _working_size(size))
+    small = srgb(image, _working_size(size, side))
     small.getexif()[ExifTags.Base.Orientation] = orientation
     ImageOps.exif_transpose(small, in_place=True)
     return Photo(small, (size[1], size[0]) if orientation in (5, 6, 7, 8) else size)

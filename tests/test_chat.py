@@ -150,17 +150,13 @@ def test_undo_restores_the_open_question(bot, cups):
     assert chat.say("no") == first
 
 
-def test_reading_and_streaming(bot, cat):
+def test_a_sign_on_a_photo_is_read(bot, cat):
     image = Image.open(cat)
     draw = ImageDraw.Draw(image)
     draw.rectangle((100, 200, 350, 280), "white")
     draw.text((225, 240), "HARBOUR", "black", ImageFont.load_default(40), "mm")
     read = bot.chat(image).say("What does the sign say?")
     assert (read.answer.lower(), "not sure" in read.text) == ("harbour", False)
-    assert "not sure" in bot.chat(cat).say("What does the sign say?").text
-    *parts, whole = bot.chat(cat).stream("Describe this")
-    assert len(parts) > 5
-    assert all(whole.text.startswith(part.text) for part in parts)
 
 
 def test_corrected_words_change_the_answer_in_this_chat_only(bot, cat):

@@ -172,11 +172,11 @@ def test_large_photos_take_turns_and_a_small_one_passes_them(monkeypatch, clean)
     large, small = encoded(clean, "PNG"), encoded(clean.resize((64, 64)), "PNG")
     decoding, go_on, upright = threading.Semaphore(0), threading.Event(), photo._upright
 
-    def held(image, size):
+    def held(image, size, side):
         if size == clean.size:
             decoding.release()
             go_on.wait(60)
-        return upright(image, size)
+        return upright(image, size, side)
 
     monkeypatch.setattr(photo, "_upright", held)
     with ThreadPoolExecutor(7) as pool:

@@ -20,7 +20,7 @@ from .openai_schemas import ASKING, CompletionRequest
 
 KEPT_PHOTOS, KEPT_HISTORIES = 24, 256
 # Notices that stand where `Chat.answer` would give its best answer.
-HESITATIONS = ("working", "absent", "not_understood", "off_topic", "needs_more")
+HESITATIONS = ("working", "absent", "not_understood", "off_topic", "needs_more", "unsure")
 
 
 @dataclass(frozen=True)
@@ -119,6 +119,8 @@ def _outright(chat: Chat, message: str) -> Iterator[Reply]:
     """
     turns = len(chat.history)
     for reply in chat.stream(message, preview=True):
+        if reply.reason == "working" and reply.answer is None:  # a sign of work, and no guess
+            continue
         if reply.kind == "clarify" or reply.candidates or reply.reason in HESITATIONS:
             break
         yield reply

@@ -71,6 +71,7 @@ class AwcfPrediction:
     question: str
     view: View
     understood: Understanding
+    features: Array  # frozen BLIP's alone, so that the router outlasts a retraining of A-WCF
     probs: Tensor  # A-WCF's softmax at the learned γ5
     written: Callable[[], Generation]  # the decoder's answer, made on first need
     checked: Callable[[tuple[str, ...]], Array]  # the decoder's probability of each of some answers
@@ -191,6 +192,7 @@ class AwcfAnswerer:
                     questions[index],
                     views[place],
                     understood.row(row),
+                    np.concatenate([each[place].mean(0), encoding.tokens[place, 0]]),
                     probs[row],
                     partial(_nth, write, place),
                     cache(partial(self.blip.probs, each[place])),

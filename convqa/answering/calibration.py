@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from torch import nn
 
-from convqa.answers import Generation
 from convqa.awcf.gate import Calibrator, Gate
 from convqa.scene.nms import LearnedNMS
 
@@ -64,19 +63,6 @@ class AnswerEvidence(NamedTuple):
     number: float
 
 
-class TranscriptEvidence(NamedTuple):
-    """SmolVLM's own chance is far too low: letter case and punctuation each take a share."""
-
-    written: float  # its logarithm
-    per_letter: float
-    length: float  # the logarithm of the number of letters
-
-    @classmethod
-    def of(cls, words: Generation) -> "TranscriptEvidence":
-        written, length = log(words.probability + 1e-9), len(words.text) + 1
-        return cls(written, written / length, log(length))
-
-
 class Calibration(nn.Module):
     def __init__(self) -> None:
         super().__init__()
@@ -84,4 +70,3 @@ class Calibration(nn.Module):
         self.gate = Gate(len(RegionEvidence._fields), len(PhraseEvidence._fields))
         self.absent = Calibrator(len(PremiseEvidence._fields))
         self.right = Calibrator(len(AnswerEvidence._fields))
-        self.transcript = Calibrator(len(TranscriptEvidence._fields))

@@ -39,6 +39,10 @@ class Prediction(Protocol):
     def word_weights(self) -> tuple[tuple[str, float], ...]:
         """Each word of the question, with weights that sum to 1."""
 
+    @property
+    def features(self) -> Array:
+        """What it made of the question and the view, as one vector."""
+
     def prob(self, answer: str) -> float:
         """Of a common short answer, uncalibrated."""
 

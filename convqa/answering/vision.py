@@ -1,6 +1,6 @@
 """The dialogue's `Vision`, made of the real models."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import log
 
@@ -11,11 +11,9 @@ from convqa.answering.calibration import (
     PhraseEvidence,
     PremiseEvidence,
     RegionEvidence,
-    TranscriptEvidence,
     logit,
 )
 from convqa.answering.protocol import Answerer, Prediction, View
-from convqa.answering.writer import Writer
 from convqa.awcf.grid import coverage
 from convqa.dialogue.belief import Belief, Point, side_of
 from convqa.dialogue.protocols import Answer, Fit, Reading, Stress
@@ -61,7 +59,6 @@ def phrase_evidence(readings: Readings) -> dict[Point, PhraseEvidence]:
 class PhotoVision:
     photo: Photo
     answerer: Answerer
-    writer: Writer
     detector: Detector
     calibration: Calibration
     absent_above: float
@@ -131,18 +128,6 @@ class PhotoVision:
             yes, detected = _yes_logit(each), self.detector.match(self.photo, description, box)
             fits[box] = Fit(float(expit(yes)), yes + DETECTOR_WEIGHT * logit(detected))
         return fits
-
-    def describe(self, frame: Box, fully: bool, after: str = "") -> Iterator[str]:
-        return self.writer.describe(self.photo, frame, fully, after)
-
-    def respond(self, frame: Box, question: str) -> Iterator[str]:
-        return self.writer.respond(self.photo, frame, question)
-
-    def transcribe(self, frame: Box, question: str) -> Iterator[Answer]:
-        for words in self.writer.transcribe(self.photo, frame, question):
-            if words.text:
-                confidence = self.calibration.transcript.prob(TranscriptEvidence.of(words))
-                yield Answer(words.text, confidence, "smolvlm")
 
     def locate(self, x: float, y: float, noun: str) -> Box:
         return self.detector.at(self.photo, x, y, noun)

@@ -1,69 +1,103 @@
-"""Captions, descriptions and transcripts, from SmolVLM. It loads on first need."""
+"""Captions, descriptions and short answers, from SmolVLM. It loads on first need."""
 
+import re
 from collections.abc import Iterator
-from dataclasses import replace
+from math import ceil
+from typing import NamedTuple
+
+from PIL import Image
 
 from convqa.answers import Generation
-from convqa.geometry import Box
-from convqa.models.smolvlm import SmolVlm
+from convqa.geometry import WHOLE, Box
+from convqa.models.smolvlm import Past, SmolVlm
 from convqa.photo import Photo
 from convqa.runtime.cache import Cache, once
-from convqa.runtime.ops import Array, Backend
+from convqa.runtime.ops import Backend
 
 CAPTION = ("Write a short caption for this image.", 32, "A")  # request, most tokens, opening
-DESCRIBE = ("Describe this image in one or two sentences.", 100)  # request, characters
-DESCRIBE_FULLY = ("Describe this image in detail.", 500)
-LIST = "List them all in one sentence."
-MOST_RECALLED = 2000  # characters of a description that the next part goes on from
-SPARE_TOKENS = 60  # to finish a sentence with
-TRANSCRIPT_LIMIT, TRANSCRIPT_OPENING = 64, 'The text says "'
-KEPT_FRAMES = 256  # 150 kB each
+BRIEFLY, ANSWER_LIMIT = "\nGive a very brief answer.", 40
+MOST_NOTED = 1500  # characters of a photo's text that go before a request
+TILES = 2  # along the longer side
+KEPT_TOKENS = 2400  # 80 kB each: two long receipts, or thirty plain photos
+SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b(?:Mr|Dr|St|No))(?<!^\d)[.!?][\"”]?(?=\s)|\n")
+
+
+class Prompt(NamedTuple):
+    """What SmolVLM is given before a request."""
+
+    frame: Box = WHOLE
+    text: str = ""  # that the OCR found there
+    turns: int = 0  # that bring it upright
+    is_tiled: bool = False
+
+
+def _tiles(image: Image.Image) -> list[list[Image.Image]]:
+    columns, rows = (ceil(TILES * side / max(image.size)) for side in image.size)
+    width, height = image.width / columns, image.height / rows
+    return [
+        [
+            image.crop((x * width, y * height, (x + 1) * width, (y + 1) * height))
+            for x in range(columns)
+        ]
+        for y in range(rows)
+    ]
 
 
 class Writer:
     def __init__(self, backend: Backend) -> None:
         self._model = once(lambda: SmolVlm(backend))
-        self._frames = Cache[Array](KEPT_FRAMES)
+        self._prompts = Cache[Past](KEPT_TOKENS, lambda past: min(past[0].shape[2], KEPT_TOKENS))
 
     def forget(self) -> None:
-        self._frames.clear()
+        self._prompts.clear()
 
     def caption(self, photo: Photo, frame: Box) -> str:
         text = ""
-        for written in self._write(photo, frame, *CAPTION):
+        for written in self._write(photo, Prompt(frame), *CAPTION):
             if (text := written.text).endswith("."):
                 break
         return text
 
-    def describe(self, photo: Photo, frame: Box, fully: bool, after: str = "") -> Iterator[str]:
-        """The text as it grows, without the words that it goes on `after`."""
-        request, length = DESCRIBE_FULLY if fully else DESCRIBE
-        return self._sentences(photo, frame, request, length, after[-MOST_RECALLED:].strip())
+    def answer(self, photo: Photo, prompt: Prompt, question: str) -> Generation:
+        *_, written = (
+            Generation("", 0),
+            *self._write(photo, prompt, question + BRIEFLY, ANSWER_LIMIT),
+        )
+        return written
 
-    def respond(self, photo: Photo, frame: Box, question: str) -> Iterator[str]:
-        return self._sentences(photo, frame, f"{question} {LIST}", 0, "")
-
-    def _sentences(
-        self, photo: Photo, frame: Box, request: str, length: int, opening: str
+    def sentences(
+        self,
+        photo: Photo,
+        prompt: Prompt,
+        request: str,
+        limit: int,
+        after: str = "",
+        start: str = "",
     ) -> Iterator[str]:
-        """It stops at the first end of a sentence past `length` characters."""
-        for written in self._write(photo, frame, request, length // 4 + SPARE_TOKENS, opening):
-            yield (text := written.text.removeprefix(opening).strip())
-            if len(text) > length and text.endswith("."):
-                return
+        """Each whole sentence that follows `after`, the first beginning with `start`.
 
-    def transcribe(self, photo: Photo, frame: Box, request: str) -> Iterator[Generation]:
-        """The words in the photo, as they come."""
-        for written in self._write(photo, frame, request, TRANSCRIPT_LIMIT, TRANSCRIPT_OPENING):
-            words, closed, _ = written.text.removeprefix(TRANSCRIPT_OPENING).partition('"')
-            yield replace(written, text=words.strip().rstrip(".,"))
-            if closed:
-                return
+        One that `limit` tokens cut off is left out.
+        """
+        done, text, count = len(after), after, 0
+        for written in self._write(photo, prompt, request, limit, after + start):
+            text, count = written.text, count + 1
+            if end := SENTENCE_END.search(text[done:]):
+                sentence, done = text[done : done + end.end()].strip(), done + end.end()
+                if sentence:
+                    yield sentence
+        if count < limit and (rest := text[done:].strip()):
+            yield rest
 
     def _write(
-        self, photo: Photo, frame: Box, request: str, limit: int, opening: str = ""
+        self, photo: Photo, prompt: Prompt, request: str, limit: int, opening: str = ""
     ) -> Iterator[Generation]:
-        seen = self._frames.get(
-            (photo.key, frame), lambda: self._model().encode_image(photo.crop(frame))
-        )
-        return self._model().generate(seen, request, limit, opening)
+        past = self._prompts.get((photo.sharp_key, prompt), lambda: self._attend(photo, prompt))
+        return self._model().generate(past, request, limit, opening)
+
+    def _attend(self, photo: Photo, prompt: Prompt) -> Past:
+        model, sharp = self._model(), photo.sharp() if prompt.is_tiled else photo
+        image = sharp.crop(prompt.frame).rotate(90 * prompt.turns, expand=True)
+        can_tile = prompt.is_tiled and min(image.size) >= TILES
+        tiles = [list(map(model.encode_image, row)) for row in _tiles(image)] if can_tile else []
+        notes = prompt.text and f"Text in the image:\n{prompt.text[:MOST_NOTED]}\n\n"
+        return model.attend(model.encode_image(image), tiles, notes)

@@ -51,7 +51,7 @@ def evaluate(
     checkpoint: Weights = None,
 ) -> None:
     """Measure quality: vqa, awcf, ablations, dialogue, references, language, wordings, people,
-    conversations, trust, reading, telling."""
+    conversations, trust, everyday, stock, reading, declining, routing, telling."""
     from convqa.evaluation import evaluate as measure
 
     for part, figures in measure(data, parts, split, cache, checkpoint, plots):

@@ -6,11 +6,11 @@
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from convqa.dialogue import places, wording
+from convqa.dialogue import declining, places, reading, wording
 from convqa.dialogue.belief import Belief
 from convqa.dialogue.choosing import Choice
 from convqa.dialogue.manager import Manager, Turn
-from convqa.dialogue.protocols import Answered, Corrections, Explainer, Vision
+from convqa.dialogue.protocols import Answered, Corrections, Explainer, Reader, Vision
 from convqa.dialogue.referring import Resolver
 from convqa.dialogue.replies import joined, notice, reply, step
 from convqa.dialogue.state import Memory, Thing, Topic
@@ -30,6 +30,9 @@ from convqa.language.request import (
 from convqa.reply import Reason, Reply
 
 MAX_REQUESTS = 8  # in one message
+CONTEXT_WORDS = (
+    6  # of an answer, for the language model: a page that was read out must not steer it
+)
 NOTICES: dict[Act, tuple[Reason, str]] = {
     Act.GREETING: ("small_talk", wording.GREETING),
     Act.THANKS: ("small_talk", wording.THANKS),
@@ -38,7 +41,6 @@ NOTICES: dict[Act, tuple[Reason, str]] = {
     Act.REMARK: ("small_talk", wording.REMARK),
     Act.OFF_TOPIC: ("off_topic", wording.OFF_TOPIC),
     Act.FOREIGN: ("not_english", wording.NOT_ENGLISH),
-    Act.VERDICT: ("unsafe", wording.NO_VERDICT),
     Act.UNCLEAR: ("not_understood", wording.NOT_A_QUESTION),
 }
 
@@ -53,12 +55,18 @@ class Dialogue:
     def vision(self) -> Vision:
         return self.manager.vision
 
+    @property
+    def reader(self) -> Reader:
+        return self.manager.reader
+
     def say(self, memory: Memory, message: str, preview: bool = False) -> Iterator[Reply | Outcome]:
         """Gives the reply as it grows, and last of all the outcome."""
         requests = self.language.understand(message, memory.context)
         if len(requests) > MAX_REQUESTS:
             yield memory, notice("limit", wording.too_many_requests(MAX_REQUESTS), memory.topic)
             return
+        if requests == [Request(Act.OFF_TOPIC)]:
+            requests = [Request(Act.OFF_TOPIC, message)]
         if requests[0].act in REQUESTS:
             memory = replace(memory, waiting=())
         yield from self._serve(memory, requests, [], preview)
@@ -68,13 +76,17 @@ class Dialogue:
         (act, text), *more = self.language.understand(message, Context())
         if act is Act.FOREIGN:
             return memory, notice(*NOTICES[act], memory.topic)
+        if act is Act.VERDICT and not choices:
+            return memory, notice("unsafe", declining.NO_VERDICT)
         question = Question(text if act in QUESTIONS and not more else message)
         topic = Topic(question)
         if any(thing.box for thing in memory.things):
             topic = self._resolver.carried(memory, self.language.parse(question.text)) or topic
-        reading = self.vision.answer(replace(topic.question, choices=choices), topic.stress)
-        topic = replace(topic, trace=(step("settled", reading),))
-        turn = topic, reply(topic, reading, self.vision.size)
+        quick = self.vision.answer(replace(topic.question, choices=choices), topic.stress)
+        if not choices:
+            quick = declining.doubted(quick, self.reader, topic, act is Act.READ)
+        topic = replace(topic, trace=(step("settled", quick),))
+        turn = topic, reply(topic, quick, self.vision.size)
         if choices:  # a correction could give an answer that is none of them
             noted, said = self._noted(replace(memory, waiting=(), corrections=()), turn)
             return replace(noted, corrections=memory.corrections), said
@@ -86,6 +98,10 @@ class Dialogue:
         hits = [box for box in topic.among if box.contains(x, y)]
         box = min(hits, key=lambda b: b.area, default=None)
         box = box or self.vision.locate(x, y, topic.question.noun)
+        memory = replace(memory, click=(x, y))
+        if reading.is_read_out(topic):
+            yield self._noted(memory, self._texts(memory).at(topic, box, (x, y)))
+            return
         if topic.question.subject:
             turn = self.manager.update(replace(topic, called=""), topic.belief.only(box))
             memory, answered = self._noted(memory, turn)
@@ -105,6 +121,9 @@ class Dialogue:
     @property
     def _resolver(self) -> Resolver:
         return Resolver(self.language, self.vision)
+
+    def _texts(self, memory: Memory) -> reading.TextQuestions:
+        return reading.TextQuestions(self.reader, self._resolver, self.manager, memory)
 
     def _serve(
         self,
@@ -126,21 +145,42 @@ class Dialogue:
                 preview
                 and request.act is Act.QUESTION
                 and self.language.parse(request.text).subject
+                and not self.reader.flaw
+                and not self.reader.needs_text(Question(request.text))
             ):
                 _, guess = self.answer(replace(memory, corrections=()), request.text)
-                yield notice("working", wording.first_guess(guess.answer or ""))
-            memory, latest = yield from _after(replies, self._dispatch(memory, request))
+                if not declining.hopeless(guess):
+                    first = notice("working", wording.first_guess(guess.answer or ""))
+                    yield first.model_copy(update={"answer": guess.answer})
+            memory, latest = yield from _after(replies, self._dispatch(memory, request), preview)
+            memory = replace(memory, click=None)
             replies.append(latest)
         yield memory, joined(replies)
 
     def _dispatch(self, memory: Memory, request: Request) -> Generator[Reply, None, Outcome]:
         (act, text), topic, last = request, memory.topic, memory.last
-        writing = Writing(self._resolver, memory)
+        writing, texts = Writing(self.reader, self._resolver, memory), self._texts(memory)
 
         def choice() -> Choice:
             return Choice(self.manager, self._resolver, self._resolver.surveyed(topic))
 
         match act:
+            case _ if act in REQUESTS and (flawed := declining.flawed(self.reader, text)):
+                return replace(memory, topic=Topic()), flawed
+            case Act.VERDICT:
+                yield notice("working", reading.WORKING)
+                withheld = declining.verdict(self.reader, text, self.vision.size)
+                return replace(
+                    memory, topic=Topic(), context=Context(text, "unknown"), last=None
+                ), withheld
+            case Act.READ | Act.QUESTION if act is Act.READ or texts.is_one(text):
+                yield notice("working", reading.WORKING)
+                turn = texts.ask(text)
+            case Act.OFF_TOPIC if text and texts.is_about_page(text):
+                yield notice("working", reading.WORKING)
+                turn = texts.ask(text)
+            case Act.WHY if last and topic.reads and last.reply.source != "correction":
+                return memory, texts.cited(last.reply)
             case Act.QUESTION:
                 turn = self._ask(memory, text)
             case Act.SHOW:
@@ -149,8 +189,6 @@ class Dialogue:
                 return (yield from writing.describe(text, more=act is Act.MORE))
             case Act.LIST:
                 return (yield from writing.enumerate(text))
-            case Act.READ:
-                return (yield from writing.transcribe(text))
             case Act.UNCLEAR | Act.REMARK if topic.asking:
                 turn = choice().unclear()
             case _ if act in NOTICES:
@@ -190,7 +228,7 @@ class Dialogue:
                 turn = choice().none()
             case _:
                 turn = choice().skip()
-        return self._noted(memory, turn)
+        return self._noted(memory, (turn[0], declining.hopeless(turn[1]) or turn[1]))
 
     def _ask(self, memory: Memory, text: str, then: Callable[[Topic], Turn] | None = None) -> Turn:
         topic = self._resolver.topic(memory, text)
@@ -207,7 +245,8 @@ class Dialogue:
             return choice.unclear()
         name = f"the {mention.description(question.noun)} {mention.place}".strip()
         is_bare = mention.pronoun in ("", "one") and not mention.noun
-        return self._ask(memory, question.about(name if is_bare else description))
+        text = question.about(name if is_bare else description)
+        return self._texts(memory).ask(text) if choice.topic.reads else self._ask(memory, text)
 
     def _show(self, topic: Topic) -> Turn:
         topic = self._resolver.surveyed(topic)
@@ -229,15 +268,17 @@ class Dialogue:
         asked = question.worded(stress.phrase, stress.box is not None)
         memory = replace(memory, topic=topic)
         if said.answer is None:
-            is_new = said.reason == "absent"
+            is_new = said.reason in ("absent", "unreadable", "unsure")
             return replace(
                 memory, context=Context(asked, "none") if is_new else memory.context
             ), said
         last = Answered(said, asked, question.noun, self.vision.frame(question, stress))
         if memory.corrections and said.kind == "answer" and not said.candidates:
-            last = self.explainer(memory.corrections).overruled(last) or last
+            told = self.explainer(memory.corrections).overruled(last)
+            if told and (not topic.reads or told.reply.confidence == 1):  # the reasoner cannot read
+                last = told
         asking = {"region": ASKING_WHICH, "phrase": ASKING_PHRASE, None: last.reply.answer or ""}
-        context = Context(asked, asking[said.asks])
+        context = Context(asked, " ".join(asking[said.asks].split()[:CONTEXT_WORDS]))
         memory = replace(memory, last=last, context=context, description=None)
         return (memory if topic.asking else _with_things(memory, last)), last.reply
 
@@ -265,12 +306,15 @@ def _corrected(memory: Memory, last: Answered, said: Reply, corrections: Correct
 
 
 def _after(
-    earlier: Sequence[Reply], growing: Generator[Reply, None, Outcome]
+    earlier: Sequence[Reply], growing: Generator[Reply, None, Outcome], preview: bool
 ) -> Generator[Reply, None, Outcome]:
     """The growing reply, behind those that the same message has had."""
     try:
         while True:
-            yield joined([*earlier, next(growing)])
+            if (latest := next(growing)).reason != "working":
+                yield joined([*earlier, latest])
+            elif preview:
+                yield latest
     except StopIteration as end:
         outcome: Outcome = end.value
         return outcome

@@ -14,7 +14,7 @@ from typing import get_args
 
 from convqa.dialogue import wording
 from convqa.dialogue.belief import Likelihood, side_of
-from convqa.dialogue.protocols import Reading, Vision
+from convqa.dialogue.protocols import Reader, Reading, Vision
 from convqa.dialogue.replies import candidates, notice, reply, step
 from convqa.dialogue.state import Topic
 from convqa.reply import Reply, Side
@@ -28,6 +28,7 @@ Turn = tuple[Topic, Reply]
 @dataclass(frozen=True)
 class Manager:
     vision: Vision
+    reader: Reader
     threshold: float  # Tr
     asks: bool = True  # False: list the readings instead of asking
 
@@ -90,7 +91,10 @@ class Manager:
         )
 
     def _weigh(self, topic: Topic) -> Reading:
-        return self.vision.weigh(topic.question, topic.stress, topic.belief)
+        return self._answerer(topic).weigh(topic.question, topic.stress, topic.belief)
+
+    def _answerer(self, topic: Topic) -> Vision | Reader:
+        return self.reader if topic.reads else self.vision
 
     def _ask(self, topic: Topic, reading: Reading) -> Turn:
         assert topic.asking is not None
@@ -113,7 +117,8 @@ class Manager:
         topic = replace(topic, asking=None, trace=(*topic.trace, step("unsettled", reading)))
         rivals = (point for point, _ in reading.rivals if point in topic.numbered(side))
         closer = (
-            (p, self.vision.answer(topic.question, topic.stress.on(p)).answer) for p in rivals
+            (p, self._answerer(topic).answer(topic.question, topic.stress.on(p)).answer)
+            for p in rivals
         )
         reading = replace(reading, rivals=tuple(closer))
         each = tuple(candidates(topic, reading, side, self.vision.size).values())

@@ -8,6 +8,8 @@ from convqa.dialogue.belief import Belief, Point
 from convqa.geometry import Box
 from convqa.language.question import Question
 from convqa.reply import Explanation, Reply, Source
+from convqa.scene.quality import Flaw
+from convqa.scene.text import Text
 
 
 @dataclass(frozen=True)
@@ -84,14 +86,35 @@ class Vision(Protocol):
     def frame(self, question: Question, stress: Stress) -> Box:
         """The part of the photo that is looked at."""
 
+
+class Reader(Protocol):
+    """The same photo's text, and the slower models that read and write."""
+
+    @property
+    def flaw(self) -> Flaw | None: ...
+
+    def needs_text(self, question: Question) -> bool:
+        """It costs nothing beyond `Vision.answer` for the whole photo."""
+
+    def text(self) -> Text: ...
+
+    def transcript(self, text: Text) -> Answer:
+        """Some of the photo's lines as an answer."""
+
+    def detection(self, noun: str, box: Box) -> float:
+        """The detector's score for a region being that thing."""
+
+    def weigh(self, question: Question, stress: Stress, belief: Belief) -> Reading:
+        """As `Vision.weigh`, for a question about text."""
+
+    def answer(self, question: Question, stress: Stress, gamma5: float | None = None) -> Reading:
+        """The text itself if that is asked for, or else the likelier of two answerers' answers."""
+
     def describe(self, frame: Box, fully: bool, after: str = "") -> Iterator[str]:
         """The text as it grows, going on from what was said `after`."""
 
     def respond(self, frame: Box, question: str) -> Iterator[str]:
         """A sentence for a question that a word or two would not answer, as it grows."""
-
-    def transcribe(self, frame: Box, question: str) -> Iterator[Answer]:
-        """Text in the photo, as it grows."""
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ class Topic:
     offered: tuple[tuple[Point, Answer], ...] = ()  # the answers last shown beside a question
     unclear: int = 0  # replies that could not be understood
     trace: tuple[Step, ...] = ()
+    reads: bool = False  # the question is about text, so the reader answers it
 
     @property
     def among(self) -> tuple[Box, ...]:
@@ -81,6 +82,7 @@ class Memory:
     last: Answered | None = None
     description: tuple[Box, str] | None = None  # a frame and its text, which "more" goes on from
     corrections: Corrections = ()
+    click: tuple[float, float] | None = None  # if that was the last thing done
 
     def noting(self, thing: Thing) -> "Memory":
         others = (t for t in self.things if (t.box or t.noun) != (thing.box or thing.noun))

@@ -1,11 +1,14 @@
 """Everything that the bot says."""
 
 from collections.abc import Sequence
+from textwrap import shorten
 
 from convqa.dialogue.protocols import Answer
 from convqa.reply import Candidate, Reply
 
 UNSURE_BELOW = 0.5  # confidence is calibrated, so below this the answer is more often wrong
+MISREAD_BELOW = 0.7  # the share of lines read out that are expected to be right
+LISTED_LENGTH = 80  # characters of a candidate's answer
 
 HELP = (
     "Ask me about the photo. If your question could mean several things, I ask which: reply yes "
@@ -18,10 +21,6 @@ BYE = "Goodbye! Come back with another photo any time."
 REMARK = "Noted! Is there anything you would like to know about the photo?"
 AGREED = "All right. Ask me more whenever you like."
 OFF_TOPIC = "I can only help with the photo: ask me what is in it, or have me describe or read it."
-NO_VERDICT = (
-    "I cannot judge that from a photo, and a wrong guess could do harm. Please check with someone "
-    "who can. I can describe the photo or read its text, if that helps."
-)
 NO_MORE = "That is all I can tell about it."
 EMPTY = "Type a question about the photo."
 NO_PHOTO = "Add a photo first, then ask me about it."
@@ -44,7 +43,6 @@ COMMANDS = "Commands: /point X Y, /caption TEXT, /words A, B, and /undo."
 UNDONE = "Undone."
 NOTHING_TO_UNDO = "There is nothing to undo."
 UNSURE_READING = "I'm not sure that I read that right."
-NO_TEXT = "I cannot make out any text there."
 
 
 def too_long(limit: int) -> str:
@@ -78,6 +76,11 @@ def _bare(text: str) -> set[str]:
 def answer(given: Answer, about: str = "", assumed: bool = False, offered: str = "") -> str:
     """`offered` is the answer that was offered for it, which a closer look can overturn."""
     said = given.text
+    if given.source == "ocr":
+        doubt = f"\n{UNSURE_READING}" * (given.confidence < MISREAD_BELOW)
+        return (
+            reads(said, ("I assume you mean " * assumed + about + ". It" * assumed) or "it") + doubt
+        )
     if given.confidence < UNSURE_BELOW:
         named = [said]
         for text, _ in given.runners_up:  # "table" is no alternative to "on table"
@@ -95,7 +98,8 @@ def answer(given: Answer, about: str = "", assumed: bool = False, offered: str =
 
 
 def reading(candidate: Candidate) -> str:
-    return f"{candidate.name}: {'maybe ' * (candidate.confidence < UNSURE_BELOW)}{candidate.answer}"
+    said = shorten(candidate.answer.replace("\n", " / "), LISTED_LENGTH, placeholder="…")
+    return f"{candidate.name}: {'maybe ' * (candidate.confidence < UNSURE_BELOW)}{said}"
 
 
 def readings(candidates: Sequence[Candidate]) -> str:
@@ -105,7 +109,9 @@ def readings(candidates: Sequence[Candidate]) -> str:
 def ask(preliminary: str | None, asked: Candidate, candidates: Sequence[Candidate]) -> str:
     """Without a `preliminary` answer, it goes on from an earlier question."""
     what = "which one you mean" if asked.box else "which part you are asking about"
-    opening = f"My first guess is {preliminary}, but it depends on {what}."
+    opening = (
+        f"My first guess is {' '.join((preliminary or '').split())}, but it depends on {what}."
+    )
     question = f"Do you mean {asked.name}" if asked.box else f"Are you asking about {asked.name}"
     return (
         f"{opening if preliminary else 'That leaves these.'}\n"
@@ -142,8 +148,8 @@ def first_guess(given: str) -> str:
     return f"First guess: {given}. Checking…"
 
 
-def reads(words: str) -> str:
-    return f"It says: {words}"
+def reads(words: str, bearer: str = "it") -> str:
+    return f"{bearer[0].upper()}{bearer[1:]} says:" + ("\n" if "\n" in words else " ") + words
 
 
 def from_correction(given: Answer) -> str:

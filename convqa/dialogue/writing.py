@@ -1,10 +1,10 @@
-"""Replies in free text, which stream: descriptions, lists and transcripts."""
+"""Replies in free text, which stream: descriptions and lists."""
 
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, replace
 
 from convqa.dialogue import wording
-from convqa.dialogue.protocols import Stress
+from convqa.dialogue.protocols import Reader, Stress
 from convqa.dialogue.referring import Resolver
 from convqa.dialogue.replies import notice
 from convqa.dialogue.state import Memory
@@ -14,9 +14,16 @@ from convqa.reply import Reply
 
 Outcome = tuple[Memory, Reply]
 
+WORKING = "Looking closely…"
+OF_A_PART = "In the highlighted part of the photo:"
+NOTHING_SURE = (
+    "I cannot describe this with any certainty. Ask me about one thing in it, or have me read it."
+)
+
 
 @dataclass(frozen=True)
 class Writing:
+    reader: Reader
     resolver: Resolver
     memory: Memory
 
@@ -26,32 +33,22 @@ class Writing:
         before = ""
         if more and (earlier := self.memory.description) and (not thing or earlier[0] == frame):
             frame, before = earlier
-        said = yield from _grown(blank, self.resolver.vision.describe(frame, more, before))
+        said = yield from _grown(blank, self.reader.describe(frame, more, before), bool(before))
         memory = self._after(Context(DESCRIBED, said.answer or ""))
         return replace(memory, description=(frame, f"{before} {said.answer or ''}".strip())), said
 
     def enumerate(self, question: str) -> Generator[Reply, None, Outcome]:
         frame, blank = self._focus(question)
-        said = yield from _grown(blank, self.resolver.vision.respond(frame, question))
+        said = yield from _grown(blank, self.reader.respond(frame, question))
         return self._after(Context(question, said.answer or "")), said
-
-    def transcribe(self, question: str) -> Generator[Reply, None, Outcome]:
-        frame, blank = self._focus(question)
-        said = notice("unreadable", wording.NO_TEXT)
-        for words in self.resolver.vision.transcribe(frame, question):
-            fields = {"answer": words.text, "confidence": words.confidence}
-            yield (said := blank.model_copy(update=fields | {"text": wording.reads(words.text)}))
-        if said.confidence is not None and said.confidence < wording.UNSURE_BELOW:
-            yield (
-                said := said.model_copy(update={"text": f"{said.text}\n{wording.UNSURE_READING}"})
-            )
-        return self._after(Context(question, said.answer or "none")), said
 
     def _focus(self, text: str) -> tuple[Box, Reply]:
         """The frame that "him" or "the sign on the left" means, and an empty reply about it."""
         vision, topic = self.resolver.vision, self.resolver.topic(self.memory, text)
         last, stress = self.memory.topic, topic.stress
-        if not text and not last.question.text:  # "describe this", after a click
+        if not text and (
+            self.memory.click or not last.question.text
+        ):  # "describe this", after a click
             stress = last.stress
         elif len(topic.among) == 1 and topic.question.assumes and not stress.box:
             stress = Stress() if vision.is_absent(topic.question) else stress.on(topic.among[0])
@@ -64,8 +61,12 @@ class Writing:
         return replace(self.memory, topic=topic, context=context, description=None)
 
 
-def _grown(blank: Reply, texts: Iterator[str]) -> Generator[Reply, None, Reply]:
-    said = notice("needs_more", wording.NO_MORE)
+def _grown(
+    blank: Reply, texts: Iterator[str], goes_on: bool = False
+) -> Generator[Reply, None, Reply]:
+    yield notice("working", WORKING)
+    said = notice("needs_more", wording.NO_MORE) if goes_on else notice("unsure", NOTHING_SURE)
     for text in filter(None, texts):
-        yield (said := blank.model_copy(update={"text": text, "answer": text}))
+        told = f"{OF_A_PART} {text}" if blank.box else text
+        yield (said := blank.model_copy(update={"text": told, "answer": text}))
     return said

@@ -6,7 +6,16 @@ from typing import cast, get_args
 
 from convqa.bot import Bot
 from convqa.errors import InputError
-from convqa.evaluation import answers, conversations, dialogue, language, telling, trust
+from convqa.evaluation import (
+    answers,
+    conversations,
+    declining,
+    dialogue,
+    everyday,
+    language,
+    telling,
+    trust,
+)
 from convqa.evaluation.trial import Figures, Trial
 from convqa.models.checkpoint import SHIPPED, Checkpoint
 from convqa.training.data import Data, Split
@@ -22,7 +31,11 @@ PARTS = {
     "people": conversations.people,
     "conversations": conversations.conversations,
     "trust": trust.trust,
-    "reading": trust.reading,
+    "everyday": everyday.everyday,
+    "stock": everyday.stock,
+    "reading": everyday.reading,
+    "declining": declining.declining,
+    "routing": declining.routing,
     "telling": telling.telling,
 }
 

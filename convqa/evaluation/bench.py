@@ -177,7 +177,7 @@ def bench(folder: Path, photos: int, everything: bool, cache: Path) -> dict[str,
     if everything:
         loaders["stock bf16 BLIP"] = lambda: peers.stock_blip(torch.bfloat16)
         loaders["ONNX Runtime int8 BLIP"] = lambda: peers.exported_blip(cache / "onnx")
-        loaders["stock SmolVLM-256M"] = peers.stock_smolvlm
+        loaders["stock SmolVLM-500M, untiled"] = peers.stock_smolvlm
     others = {
         name: clock.loaded(name, load, lambda peer: peer(image, "What is this?"))
         for name, load in loaders.items()

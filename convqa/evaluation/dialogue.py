@@ -73,7 +73,7 @@ class _NoUpdate(Manager):
 def _without_update(bot: Bot, photo: Photo, threshold: float, asks: bool) -> Dialogue:
     """Replies are heard, but leave the belief, and so γ, where it was."""
     whole = bot.dialogue(photo, threshold, asks)
-    return replace(whole, manager=_NoUpdate(whole.vision, threshold, asks))
+    return replace(whole, manager=_NoUpdate(whole.vision, whole.reader, threshold, asks))
 
 
 def _loop(

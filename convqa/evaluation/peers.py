@@ -38,17 +38,20 @@ def stock_smolvlm(
     suffix: str = " Answer in one word or a short phrase.",
     limit: int = MAX_ANSWER,
     opening: str = "",
+    tiled: bool = False,
 ) -> Peer:
-    """Untiled, which is its fastest setting and the one convqa uses."""
+    """Untiled is its fastest setting, and `tiled` its default."""
     model = _pretrained(AutoModelForImageTextToText, hub.SMOLVLM, dtype=torch.float32)
-    processor = _pretrained(AutoProcessor, hub.SMOLVLM, backend="pil", do_image_splitting=False)
+    processor = _pretrained(AutoProcessor, hub.SMOLVLM, backend="pil", do_image_splitting=tiled)
 
     def answer(image: Image.Image, question: str) -> str:
         text = f"<|im_start|>User:<image>{question}{suffix}<end_of_utterance>\nAssistant: {opening}".rstrip()
         inputs = processor(text=text, images=[image], return_tensors="pt")
         stops = [
             processor.tokenizer.convert_tokens_to_ids(token)
-            for token in (".", "<end_of_utterance>")
+            for token in (
+                ["."] * (not tiled) + ["<end_of_utterance>"]
+            )  # a price has a full stop too
         ]
         tokens = model.generate(**inputs, max_new_tokens=limit, eos_token_id=stops)[
             0, inputs["input_ids"].shape[1] :

@@ -1,16 +1,12 @@
-"""Whether confidence means what it says, and whether text is really read."""
-
-from itertools import islice
+"""Whether confidence means what it says."""
 
 import numpy as np
 
 from convqa.evaluation.trial import Figures, Trial, percent
 from convqa.runtime.ops import Array
 from convqa.training.data import score
-from convqa.training.signs import asked_signs, drawn_signs
 
 BINS = 10
-SIGNS = 50
 
 
 def calibration_error(confidence: Array, right: Array) -> float:
@@ -35,22 +31,4 @@ def trust(trial: Trial) -> Figures:
                 for c in np.linspace(0.1, 1, 19)
             ]
     trial.plot("risk", ("Coverage: surest answers kept (%)", "Risk: wrong among them (%)"), lines)
-    return figures
-
-
-def reading(trial: Trial) -> Figures:
-    drawn = drawn_signs(trial.data, list(trial.sample), trial.bot.settings.usual_words)
-    figures = {}
-    for name, signs in (
-        ("drawn words", islice(drawn, SIGNS)),
-        ("people's questions", asked_signs(trial.bot.language, trial.data, trial.split)),
-    ):
-        replies = [(trial.bot.chat(each.image).say(each.question), each.answers) for each in signs]
-        if rows := [(r.confidence or 0, score(r.answer, answers)) for r, answers in replies]:
-            confidence, right = np.array(rows).T
-            figures[name] = {
-                "exact": percent(right),
-                "mean confidence": percent(confidence),
-                "expected calibration error": calibration_error(confidence, right),
-            }
     return figures

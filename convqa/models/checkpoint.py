@@ -41,10 +41,12 @@ FORMAT_3_PARTS = {"calibration": "judges"}
 FORMAT_3_TENSORS = {
     "see.": "image.",
     "hear.": "question.",
-    "read.": "transcript.",
     "sifter.judge.": "nms.score.",
     "sifter.": "nms.",
 }
+# Format 3 lacks these, or has them for other frozen models. They depend on no other part.
+FORMAT_3_SHIPPED = ("language", "ranges", "router")
+RETIRED_TENSORS = ("read.", "transcript.")  # calibrated SmolVLM's transcripts
 
 
 def _renamed(name: str) -> str:
@@ -67,12 +69,18 @@ class Checkpoint:
 
     def tensors(self, part: str) -> dict[str, Tensor]:
         path = self._path(part)
-        if not path.exists() and self.settings().format == 3:
+        # In training, the first parts are read before there are any settings.
+        is_begun = path.exists() and not (self.folder / "config.json").exists()
+        if not is_begun and self.settings().format == 3:
             path = self._path(FORMAT_3_PARTS.get(part, part))
-            if part == "language":  # format 3 had none, and it depends on no other part
+            if part in FORMAT_3_SHIPPED:
                 path = SHIPPED / path.name
         try:
-            return {_renamed(name): value.float() for name, value in load_file(path).items()}
+            return {
+                _renamed(name): value.float()
+                for name, value in load_file(path).items()
+                if not name.startswith(RETIRED_TENSORS)
+            }
         except (OSError, SafetensorError) as error:
             raise ModelError(f"Cannot read {path}: {error}") from error
 

@@ -68,10 +68,10 @@ OWL = Pretrained(
     (612_983_940, 1_059_962, 524_619),
 )
 SMOLVLM = Pretrained(
-    "HuggingFaceTB/SmolVLM-256M-Instruct",
-    "d039ab0d4b9311b617e8ffec1d06c8464364aeb3",
+    "HuggingFaceTB/SmolVLM-500M-Instruct",
+    "753c1752602b5e739af7a7fa6947a635051897a3",
     ("model.safetensors", "tokenizer.json"),
-    (513_028_808, 3_548_256),
+    (1_015_025_832, 3_548_256),
 )
 T5 = Pretrained(
     "google/flan-t5-base",

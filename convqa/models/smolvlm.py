@@ -1,4 +1,4 @@
-"""SmolVLM, frozen: captions, descriptions and reading text."""
+"""SmolVLM, frozen: captions, descriptions, and answers that need text or a second opinion."""
 
 from collections.abc import Iterator, Sequence
 
@@ -13,13 +13,17 @@ from convqa.runtime.ops import HEAD, Array, Backend, Ops, Value, Weights, heads,
 
 PATCH = 16
 GRID = 32
+TILE = GRID * PATCH
 FOLD = 4  # each 4 x 4 block of patches becomes one token of the language model
-TEXT_WIDTH, TEXT_LAYERS, FEED_WIDTH = 576, 30, 1536
-SHARED_HEADS, GROUP = 3, 3  # three query heads share each head of keys and values
+TEXT_WIDTH, TEXT_LAYERS, FEED_WIDTH = 960, 32, 2560
+SHARED_HEADS, GROUP = 5, 3  # three query heads share each head of keys and values
+AROUND = "<fake_token_around_image>"
 ROPE_BASE = 100_000
 EPS = 1e-5
 COLOURS = ((0.5,) * 3, (0.5,) * 3)
 VISION = Transformer("model.vision_model", "gelu_tanh", eps=1e-6)
+
+Past = Sequence[Array]  # every layer's keys and values: 80 kB for each token
 
 
 def _encode_image(ops: Ops, cells: Value, positions: Value) -> list[Value]:
@@ -74,27 +78,33 @@ class SmolVlm:
         self._words = weights.table("model.text_model.embed_tokens.weight")
 
     def encode_image(self, image: Image.Image) -> Array:
-        """(64, 576): the image as tokens of the language model. It is never tiled."""
-        square = image.resize((GRID * PATCH, GRID * PATCH), Image.Resampling.LANCZOS)
+        """(64, D): one tile as tokens of the language model."""
+        square = image.resize((TILE, TILE), Image.Resampling.LANCZOS)
         return np.asarray(
             self._encode_image(patches(square, PATCH, COLOURS), self._positions[None])[0][0]
         )
 
+    def attend(self, whole: Array, tiles: Sequence[Sequence[Array]] = (), notes: str = "") -> Past:
+        """All that comes before a request, so that many can share it. `tiles` are by rows."""
+        parts = [self._marks("<|im_start|>"), self._text("User:")]
+        for row, each in enumerate(tiles, 1):
+            for column, tile in enumerate(each, 1):
+                parts += [self._marks(AROUND, f"<row_{row}_col_{column}>"), tile]
+            parts.append(self._text("\n" if row < len(tiles) else "\n\n"))
+        parts += [self._marks(AROUND, "<global-img>"), whole, self._marks(AROUND)]
+        parts += [self._text(notes)] if notes else []
+        nothing = [np.zeros((1, SHARED_HEADS, 0, HEAD), np.float32)] * 2 * TEXT_LAYERS
+        return self._step(np.concatenate(parts), nothing)[2:]
+
     def generate(
-        self, seen: Array, request: str, limit: int, opening: str = ""
+        self, past: Past, request: str, limit: int, opening: str = ""
     ) -> Iterator[Generation]:
         """The greedy reply as it grows, to `limit` tokens. It goes on from `opening`."""
         x = np.concatenate([
-            self._marks("<|im_start|>"),
-            self._text("User:"),
-            self._marks("<fake_token_around_image>", "<global-img>"),
-            seen,
-            self._marks("<fake_token_around_image>"),
             self._text(request),
             self._marks("<end_of_utterance>"),
             self._text(f"\nAssistant: {opening}".rstrip()),
         ])  # fmt: skip
-        past: Sequence[Array] = [np.zeros((1, SHARED_HEADS, 0, HEAD), np.float32)] * 2 * TEXT_LAYERS
         written: list[int] = []
         probability = 1.0
         for _ in range(limit):
@@ -107,7 +117,7 @@ class SmolVlm:
             yield Generation(text, probability)
             x = self._words[[token]]
 
-    def _step(self, x: Array, past: Sequence[Array]) -> list[Array]:
+    def _step(self, x: Array, past: Past) -> list[Array]:
         start, count = past[0].shape[2], len(x)
         rates = float(ROPE_BASE) ** (-np.arange(0, HEAD, 2) / HEAD)
         angles = (np.arange(start, start + count)[:, None] * rates).astype(np.float32)[None, None]

@@ -79,7 +79,8 @@ def saved(chat: "Chat") -> bytes:
     """The photo is saved as the models saw it: upright, reduced, and without its metadata."""
     if chat.photo is None or not chat.history:
         raise InputError("There is nothing to save yet. Ask a question first.")
-    image, (width, height) = chat.photo.image, chat.photo.size
+    was_read = any(each.memory.topic.reads for each in chat.history)
+    image, (width, height) = (chat.photo.sharp() if was_read else chat.photo).image, chat.photo.size
     scale = image.width / width, image.height / height
     turns, settings = [], dict[str, Any]()
     for exchange in chat.history:

@@ -1,34 +1,29 @@
 """Training the gate, the premise check and the confidence, and choosing their thresholds."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 import torch
 import torch.nn.functional as F  # noqa: N812
 from torch import Tensor
-from tqdm import tqdm
 
-from convqa.answering.calibration import TranscriptEvidence
 from convqa.answering.vision import phrase_evidence
 from convqa.awcf.gate import Calibrator, Evidence, pull
 from convqa.awcf.model import AWCF
 from convqa.bot import Bot
 from convqa.dialogue.protocols import Stress
-from convqa.geometry import WHOLE
 from convqa.photo import open_photo
 from convqa.scene.detector import MAX_REGIONS
 from convqa.training.cache import Record, cached
 from convqa.training.cases import Scene, has_rival
 from convqa.training.data import Data, score
 from convqa.training.fit_awcf import Group, named, softmaxes
-from convqa.training.signs import Sign
 
 OWN_SHARE = 0.53  # of `dev` answers that A-WCF gives alone, besides a less sure yes or no
 # Below the 8% and 2% aimed at, to leave room for chance.
 ASK_RATE, REFUSAL_RATE = 0.068, 0.016
 LEAST_TR = 0.1  # asking is never worth it for a smaller chance that it helps
-LEAST_SIGNS = 50
 DECAY = 3.0  # chosen by cross-validation on `train` and `dev`
 
 
@@ -79,15 +74,6 @@ def fit_confidence(bot: Bot, familiar: Sequence[Group], unfamiliar: Sequence[Gro
     fit_calibrator(
         bot.calibration.right, rows, weights=torch.tensor(weights) / float(np.mean(weights))
     )
-
-
-def fit_transcripts(bot: Bot, signs: Iterable[Sign]) -> None:
-    rows = []
-    for sign in tqdm(signs, "reading", mininterval=10):
-        for words in list(bot.writer.transcribe(open_photo(sign.image), WHOLE, sign.question))[-1:]:
-            rows.append((TranscriptEvidence.of(words), score(words.text, sign.answers)))
-    if len(rows) >= LEAST_SIGNS:
-        fit_calibrator(bot.calibration.transcript, rows)
 
 
 def gather(bot: Bot, data: Data, scenes: Sequence[Scene], folder: Path) -> list[Record]:

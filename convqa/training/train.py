@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -28,8 +27,8 @@ from convqa.training.corpus import Corpus
 from convqa.training.data import Data, Split
 from convqa.training.features import extract, features
 from convqa.training.fit_language import fit_language
+from convqa.training.fit_router import fit_router
 from convqa.training.ranges import measure_ranges
-from convqa.training.signs import asked_signs, drawn_signs
 
 ABLATIONS = {
     "no-question-context": {"question_context": False},
@@ -37,7 +36,6 @@ ABLATIONS = {
 }
 RANGE_PHOTOS = 24
 GATE_PAIRS: dict[Split, int] = {"train": 330, "dev": 0}
-SIGNS = 200
 CAPTIONED_PHOTOS = 700
 LANGUAGE_STEPS = 4000
 
@@ -55,6 +53,7 @@ class Training:
         self.language()
         self.awcf()
         self.calibration()
+        self.router()
         self.words()
         self.reasoner()
 
@@ -119,14 +118,12 @@ class Training:
         self.out.save(
             "calibration", shipped.tensors("calibration") if known else Calibration().state_dict()
         )
+        self.out.save("router", shipped.tensors("router"))  # until it is trained in its turn
         bot = Bot.load(checkpoint=self.out.folder)
         if rows := fit_nms.examples(bot.detector, self.data, self.cache, self.seed):
             bot.calibration.nms.load_state_dict(fit_nms.fit_nms(rows).state_dict())
         unfamiliar = self._groups("train", vqa=False) + self._groups("dev", vqa=False)
         fit_calibration.fit_confidence(bot, self._groups("dev"), unfamiliar)
-        drawn = drawn_signs(self.data, list(self.data.asked("train")), bot.settings.usual_words)
-        asked = asked_signs(bot.language, self.data, "train")
-        fit_calibration.fit_transcripts(bot, chain(islice(drawn, SIGNS // 2), islice(asked, SIGNS)))
         made_with = bot.answerer.awcf.gamma_logits.tolist(), len(rows)
         fields = RegionEvidence._fields, PremiseEvidence._fields
         folder = self._state("evidence", fit_calibration.gather, *made_with, *fields).with_suffix(
@@ -141,6 +138,13 @@ class Training:
         ask = fit_calibration.fit_gate(bot, train, dev)
         self._choose(ask=ask, absent=fit_calibration.fit_premise(bot, train, dev))
         self.out.save("calibration", bot.calibration.state_dict())
+
+    def router(self) -> None:
+        """What this data cannot teach, for want of pictures with text, stays as shipped."""
+        torch.manual_seed(self.seed)
+        bot = Bot.load(checkpoint=self.out.folder)
+        fit_router(bot, self.data, self.cache, self.seed)
+        self.out.save("router", bot.router.state_dict())
 
     def words(self) -> None:
         torch.manual_seed(self.seed)

@@ -22,6 +22,7 @@ BUS = "What color is the [bus]?"
 FIGURE_4 = "Is the [boy] {wearing protective headgear} /playing basketball/?"
 BOXES = tuple(Box(i / 4, 0.1, (i + 1) / 4, 0.9) for i in range(4))
 TR = 0.4
+NO_TEXT = SimpleNamespace(flaw=None, needs_text=lambda question: False)
 
 
 class Marks:
@@ -85,7 +86,7 @@ class Table:
 
 
 def talk(*messages, vision=None, threshold=TR, asks=True):
-    manager = Manager(vision or Table(), threshold, asks)
+    manager = Manager(vision or Table(), NO_TEXT, threshold, asks)
     dialogue = Dialogue(Marks(), manager, lambda _: SimpleNamespace(vouched=set()))
     memory, replies = Memory(), []
     for each in messages:

@@ -26,7 +26,6 @@ def test_a_format_3_checkpoint_opens_whole(root, tmp_path, cups):
     old = load_file(stored)
     for name, tensor in (
         ("sifter.judge.0.weight", bot.calibration.nms.score[0].weight),
-        ("read.mean", bot.calibration.transcript.mean),
         ("gate.region.spread", bot.calibration.gate.region.spread),
     ):
         assert torch.equal(old[name].float(), tensor)

@@ -116,7 +116,7 @@ def test_owl_equals_stock(image):
 
 def test_smolvlm_equals_stock(image):
     image, writer = image.resize((512, 512)), SmolVlm(TorchBackend())
-    *_, ours = writer.generate(writer.encode_image(image), "Describe this image.", 5)
+    *_, ours = writer.generate(writer.attend(writer.encode_image(image)), "Describe this image.", 5)
     assert ours.text == peers.stock_smolvlm("", 5)(image, "Describe this image.")
 
 

@@ -73,6 +73,7 @@ def test_boxes_numbers_and_null():
         ("confidence: {min: 0.5}", [0.5, 1.0], [0.49, None]),
         ("gamma5: {max: 0.2}", [0.0, 0.2], [0.21]),
         ("text: {is: blue, not: [red, unsure]}", ["Blue."], ["Green.", "Blue and red."]),
+        ("boxes: [[0, 0, 100, 100]]", [((2, 0, 99, 100),)], [(), ((60, 0, 99, 100),)]),
         ("box: {not: [0, 0, 100, 100]}", [(90, 0, 200, 100), None], [(1, 1, 100, 100)]),
     ],
 )

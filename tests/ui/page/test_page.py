@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from convqa import Chat, InputError, ModelError
 from convqa.chat import MAX_MESSAGE
 from convqa.scripting.saved import open_saved
+from tests.drawn import page
 
 QUESTION = "What color is the cup?"
 
@@ -178,3 +179,11 @@ def test_saving_takes_one_step_and_loading_shows_its_work(visit, cat, tmp_path):
     other.add(empty)
     expect(other.problem).to_have_text(str(refusal.value))
     expect(other.mine).to_have_count(2)
+
+
+def test_lines_that_were_read_are_outlined_and_stay_text(visit, tmp_path):
+    page(["<b>Closed</b>", "Back at noon"]).save(tmp_path / "note.png")
+    tab = visit(tmp_path / "note.png")
+    tab.say("Read it all")
+    expect(tab.photo.locator(".evidence")).to_have_count(2)
+    expect(tab.replies.last).to_contain_text("<b>Closed</b>")

@@ -1,0 +1,98 @@
+"""Descriptions, a sentence at a time. A sentence that the photo contradicts is left out."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from convqa.answering.protocol import Answerer, View
+from convqa.answering.text_answerer import find, notes
+from convqa.answering.writer import Prompt, Writer
+from convqa.explain.lexicon import nouns
+from convqa.geometry import Box
+from convqa.language.words import with_article
+from convqa.photo import Photo
+from convqa.scene.ocr import Ocr
+from convqa.scene.text import Text
+
+# Asked for a sentence or two, SmolVLM says "there are some objects". Its caption names the main things,
+# so a description opens with that, and goes on as the detailed one would. A page's caption is invented.
+DESCRIBE, OPENING = "Describe this image in detail.", "The image shows"
+SHORT, FULL = 100, 450  # characters
+LIST = "List them all in one sentence."
+MOST_RECALLED = 2000  # characters of a description that the next part goes on from
+MOST_NOTED = 300  # characters of the photo's text; with more, SmolVLM only copies it out
+SPARE_TOKENS = 90  # to finish a sentence with, and for those that are left out
+DENIED = 0.08  # the share of "yes" to "is there a …?" below which a thing is not there
+FEWEST_WORDS = 4  # less is a heading
+REPEATED = 0.8  # the share of a sentence's words that an earlier one has
+# What can only have been read: a quotation, a long number, or a name within a sentence.
+CLAIMS = re.compile(r'["“]([^"”]+)["”]|(\d[\d.,:/-]*\d)|(?<=[a-z,] )([A-Z][\w-]+(?: [A-Z][\w-]+)*)')
+MARKUP = re.compile(r"^[-\s]*(\d+\.\s)?(\*\*[^*]*\*\*:?)?\s*|[*#]")
+NEGATED = re.compile(r"\b(no|not|without)\b")
+
+
+def _words(sentence: str) -> set[str]:
+    return set(re.findall(r"\w+", sentence.lower()))
+
+
+@dataclass(frozen=True)
+class Describer:
+    writer: Writer
+    ocr: Ocr
+    answerer: Answerer
+    things: frozenset[str]  # nouns that the answerer can be asked about
+
+    def describe(self, photo: Photo, frame: Box, fully: bool, after: str = "") -> Iterator[str]:
+        """The text as it grows, without the words that it goes on `after`."""
+        prompt, earlier, said = self._prompt(photo, frame), after[-MOST_RECALLED:].strip(), ""
+        length = FULL if fully else SHORT
+        if not (earlier or prompt.text):
+            caption = self.writer.caption(photo, frame)
+            if caption.endswith(".") and self.is_borne_out(photo, frame, caption):
+                yield (earlier := (said := caption))
+        if len(said) > length:
+            return
+        limit, start = length // 4 + SPARE_TOKENS, "" if earlier else OPENING
+        written = self.writer.sentences(photo, prompt, DESCRIBE, limit, earlier, start)
+        for sentence in self._checked(photo, frame, written, earlier):
+            if len(_words(sentence)) >= FEWEST_WORDS:
+                yield (said := f"{said} {sentence}".strip())
+            if len(said) > length:
+                return
+
+    def respond(self, photo: Photo, frame: Box, question: str) -> Iterator[str]:
+        prompt, request = self._prompt(photo, frame, whole=True), f"{question} {LIST}"
+        written = self.writer.sentences(photo, prompt, request, SPARE_TOKENS)
+        return islice(self._checked(photo, frame, written, ""), 1)
+
+    def is_borne_out(self, photo: Photo, frame: Box, sentence: str) -> bool:
+        text = self.ocr.text(photo).inside(frame)
+        return self._is_read(sentence, text) and self._is_seen(photo, frame, sentence)
+
+    def _prompt(self, photo: Photo, frame: Box, whole: bool = False) -> Prompt:
+        text = self.ocr.text(photo).inside(frame)
+        return Prompt(frame, notes(text)[: None if whole else MOST_NOTED], text.turns)
+
+    def _checked(
+        self, photo: Photo, frame: Box, sentences: Iterator[str], after: str
+    ) -> Iterator[str]:
+        earlier = [_words(each) for each in after.split(". ")]
+        for written in sentences:
+            words = _words(sentence := MARKUP.sub("", written).strip())
+            is_new = all(len(words & each) < REPEATED * len(words) for each in earlier)
+            if is_new and not sentence.endswith(":") and self.is_borne_out(photo, frame, sentence):
+                earlier.append(words)
+                yield sentence + ("" if sentence.rstrip('"”').endswith((".", "!", "?")) else ".")
+
+    def _is_read(self, sentence: str, text: Text) -> bool:
+        return all(find("".join(claim), text)[0] for claim in CLAIMS.findall(sentence))
+
+    def _is_seen(self, photo: Photo, frame: Box, sentence: str) -> bool:
+        stated = NEGATED.split(re.sub(r'["“][^"”]*["”]', "", sentence))[0]
+        named = [noun for noun in dict.fromkeys(nouns(stated)) if noun in self.things]
+        questions = [f"is there {with_article(noun)}?" for noun in named]
+        looks = self.answerer.predict(photo, questions, [View(frame)]) if named else ()
+        return all(
+            look.prob("yes") >= DENIED * (look.prob("yes") + look.prob("no")) for (look,) in looks
+        )
