@@ -6,7 +6,17 @@ from typing import cast, get_args
 
 from convqa.bot import Bot
 from convqa.errors import InputError
-from convqa.evaluation import answers, conversations, dialogue, language, telling, things, trust
+from convqa.evaluation import (
+    answers,
+    conversations,
+    declining,
+    dialogue,
+    everyday,
+    language,
+    telling,
+    things,
+    trust,
+)
 from convqa.evaluation.trial import Figures, Trial
 from convqa.models.checkpoint import SHIPPED, Checkpoint
 from convqa.training.data import Data, Split
@@ -23,7 +33,11 @@ PARTS = {
     "conversations": conversations.conversations,
     "things": things.things,
     "trust": trust.trust,
-    "reading": trust.reading,
+    "everyday": everyday.everyday,
+    "stock": everyday.stock,
+    "reading": everyday.reading,
+    "declining": declining.declining,
+    "routing": declining.routing,
     "telling": telling.telling,
 }
 

@@ -118,11 +118,12 @@ def how_many(noun: str) -> str:
 def _of_one_thing(runs: list[Run]) -> list[Run]:
     """Without modifiers that stand apart from the thing and its part: they are another thing's."""
     roles = [role for role, _, _ in runs]
-    kept = {i for i, role in enumerate(roles) if role not in (Role.NONE, Role.LOOKS, Role.PLACE)}
-    if not kept:
+    things = [index for index, role in enumerate(roles) if role in (Role.THING, Role.THINGS)]
+    if not things:
         return runs
+    kept = {things[0], *(i for i, role in enumerate(roles) if role in (Role.PART, Role.PREDICATE))}
     for index in (*range(len(runs)), *reversed(range(len(runs)))):
-        if roles[index] is not Role.NONE and {index - 1, index + 1} & kept:
+        if roles[index] in (Role.LOOKS, Role.PLACE) and {index - 1, index + 1} & kept:
             kept.add(index)
     return [run for index, run in enumerate(runs) if index in kept]
 
