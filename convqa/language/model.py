@@ -1,6 +1,7 @@
 """The learned `Language`: one pass reads a message in its context, and one tags a question."""
 
 from collections.abc import Mapping, Sequence
+from difflib import SequenceMatcher
 from functools import lru_cache
 
 import numpy as np
@@ -32,12 +33,31 @@ LENGTH_STEP = 8  # tokens are filled up to a multiple: each new length costs a c
 # Chosen on `dev`. A refused question costs more than an answered remark.
 QUESTION_ODDS = 2.0
 LEAST_REWRITE = 0.02  # the probability below which a rewrite gives way to the message itself
+ARTICLES, ABBREVIATED = ("a", "an", "the"), ("color", "colors", "people")
 KEPT = 1024
 DIGITS = [index for index, symbol in enumerate(SYMBOLS) if symbol.isdecimal()]
 
 
 def _as_question(text: str) -> str:
     return text[:1].upper() + text[1:].rstrip("?!., ") + "?"
+
+
+def _with_own_nouns(words: list[str], typed: list[str], earlier: list[str]) -> list[str]:
+    """The decoder may mend "teh", but after an article a strange word is the person's own: "the
+    pho" is not "the person"."""
+    source, kept = [word.lower() for word in typed], list(words)
+    known = {word.lower() for word in earlier} | {*source, *ABBREVIATED}
+    changes = SequenceMatcher(None, source, [word.lower() for word in words]).get_opcodes()
+    for kind, start, end, place, place_end in changes:
+        is_swap = kind == "replace" and end - start == place_end - place == 1
+        if (
+            is_swap
+            and start
+            and source[start - 1] in ARTICLES
+            and words[place].lower() not in known
+        ):
+            kept[place] = typed[start]
+    return kept
 
 
 class LanguageModel:
@@ -80,6 +100,7 @@ class LanguageModel:
                 parts.append((ACTS[symbol], []))
             else:
                 parts[-1][1].append(as_typed if symbol == AS_TYPED else symbol)
+        parts = [(act, _with_own_nouns(words, mended, earlier)) for act, words in parts]
         if prob < LEAST_REWRITE and parts[0][0] in QUESTIONS:
             parts = [(parts[0][0], [as_typed])]
         return [

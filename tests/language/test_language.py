@@ -207,3 +207,9 @@ def test_a_rewrite_invents_no_word(language, words):
     allowed = {*words, *FUNCTION_WORDS, *split("what animal is this > cat?")}
     for request in language.understand(" ".join(words), ANSWERED):
         assert set(split(request.text.lower())) <= allowed
+
+
+@pytest.mark.parametrize("word", ["pho", "vape", "kia", "wok", "bao", "emu", "tot", "weir", "dirk"])
+def test_a_rare_word_is_never_made_into_another(language, word):
+    for form in ("is the {} hot", "is that a {}?", "what color is the {}", "wheres the {} pls"):
+        assert word in split(language.understand(form.format(word), Context())[0].text)
