@@ -39,12 +39,14 @@ class Bot:
         )
         self.calibration = checkpoint.load("calibration", Calibration())
         awcf = checkpoint.load("awcf", AWCF(self.settings.awcf))
-        self.answerer = AwcfAnswerer(Blip(backend), awcf, self.calibration.right, self.settings)
+        self.router = checkpoint.load("router", Router(self.settings.awcf.inputs))
+        self.answerer = AwcfAnswerer(
+            Blip(backend), awcf, self.calibration.right, self.router.shift, self.settings
+        )
         self.detector = Detector(backend, self.calibration.nms)
         self.writer = Writer(backend)
         self.ocr = Ocr()
         self.second = TextAnswerer(self.writer, self.ocr)
-        self.router = checkpoint.load("router", Router(2 * self.settings.awcf.inputs))
         self.teller = Teller(self.answerer, self.writer, checkpoint, self.settings)
         self.language = LanguageModel(
             backend, checkpoint.tensors("language"), self.settings.usual_words

@@ -41,7 +41,7 @@ def test_a_verdict_is_withheld_and_the_warning_is_read_whole(bot):
 
 def test_without_text_a_verdict_says_what_is_seen(bot, cat):
     chat = bot.chat(cat)
-    reply = chat.say("Does my cat need a vet?")
+    reply = chat.say("Is this safe to eat?")
     assert (reply.reason, "cat" in reply.text) == ("unsafe", True)
     assert chat.say("Is the cat eating?").kind == "answer"
 

@@ -13,6 +13,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from convqa.answering.calibration import AnswerEvidence, logit
+from convqa.answering.domain_shift import DomainShift
 from convqa.answering.protocol import View
 from convqa.answers import Generation, spelt
 from convqa.awcf.context import ImageFeatures
@@ -105,7 +106,9 @@ class AwcfPrediction:
 
     def answer(self, gamma5: float | None = None) -> Answer:
         probs = self._at(gamma5)
-        return self.answerer.calibrated(probs, *self.answerer.decide(probs, self.written))
+        return self.answerer.calibrated(
+            probs, *self.answerer.decide(probs, self.written), self.features
+        )
 
     def jointly(
         self, others: Sequence[Self] = (), gamma5: float | None = None, choices: Sequence[str] = ()
@@ -123,7 +126,8 @@ class AwcfPrediction:
         text, index, prob = texts[best], classes[best], float(decoded[place, best])
         alone = index > 0 and model.is_sure(probs[place], index)
         evidence = answer_evidence(probs[place], text, index, None if alone else prob)
-        return together[place], model.calibrated(probs[place], text, evidence), prob
+        look = together[place]
+        return look, model.calibrated(probs[place], text, evidence, look.features), prob
 
     def _at(self, gamma5: float | None) -> Tensor:
         return self.probs if gamma5 is None else self.answerer.softmax(self.understood, gamma5)[0]
@@ -133,12 +137,15 @@ class AwcfAnswerer:
     """What is computed together is rounded together, so it is cached together. A caller always
     groups the same things, and nothing that was asked before or by others can change an answer."""
 
-    def __init__(self, blip: Blip, awcf: AWCF, right: Calibrator, settings: Settings) -> None:
+    def __init__(
+        self, blip: Blip, awcf: AWCF, right: Calibrator, shift: DomainShift, settings: Settings
+    ) -> None:
         self.blip = blip
         self.awcf = awcf
         self.answers = settings.answers
         self.gamma5 = float(awcf.gamma5())
         self._right = right
+        self._shift = shift
         self._sure = settings.thresholds.sure
         self._index = {answer: index for index, answer in enumerate(self.answers)}
         self._views = Cache[Encoded](KEPT_PATCHES, lambda each: each[0].tokens[..., 0].size)
@@ -215,8 +222,10 @@ class AwcfAnswerer:
         text = spelt(written().text) or self.answers[best]
         return text, answer_evidence(probs, text, self.index(text), written().probability)
 
-    def calibrated(self, probs: Tensor, text: str, evidence: AnswerEvidence) -> Answer:
-        confidence = self._right.prob(evidence)
+    def calibrated(
+        self, probs: Tensor, text: str, evidence: AnswerEvidence, features: Array
+    ) -> Answer:
+        confidence = self._shift.adjusted(self._right.prob(evidence), features)
         # What is left of the confidence is shared as A-WCF shares what is left of its softmax.
         share = (1 - confidence) / max(1 - float(probs[self.index(text)]), 1e-6)
         others = [

@@ -26,8 +26,9 @@ SPARE_TOKENS = 90  # to finish a sentence with, and for those that are left out
 DENIED = 0.08  # the share of "yes" to "is there a …?" below which a thing is not there
 FEWEST_WORDS = 4  # less is a heading
 REPEATED = 0.8  # the share of a sentence's words that an earlier one has
-# What can only have been read: a quotation, a long number, or a name within a sentence.
-CLAIMS = re.compile(r'["“]([^"”]+)["”]|(\d[\d.,:/-]*\d)|(?<=[a-z,] )([A-Z][\w-]+(?: [A-Z][\w-]+)*)')
+# What can only have been read: a quotation or a long number, and on a page a name within a sentence.
+CLAIMS = re.compile(r'["“]([^"”]+)["”]|(\d[\d.,:/-]*\d)')
+NAMES = re.compile(r"(?<=[a-z,] )[A-Z][\w-]+(?: [A-Z][\w-]+)*")
 MARKUP = re.compile(r"^[-\s]*(\d+\.\s)?(\*\*[^*]*\*\*:?)?\s*|[*#]")
 NEGATED = re.compile(r"\b(no|not|without)\b")
 
@@ -56,7 +57,7 @@ class Describer:
         limit, start = length // 4 + SPARE_TOKENS, "" if earlier else OPENING
         written = self.writer.sentences(photo, prompt, DESCRIBE, limit, earlier, start)
         for sentence in self._checked(photo, frame, written, earlier):
-            if len(_words(sentence)) >= FEWEST_WORDS:
+            if len(_words(sentence)) >= FEWEST_WORDS and sentence[0].isupper():
                 yield (said := f"{said} {sentence}".strip())
             if len(said) > length:
                 return
@@ -68,11 +69,12 @@ class Describer:
 
     def is_borne_out(self, photo: Photo, frame: Box, sentence: str) -> bool:
         text = self.ocr.text(photo).inside(frame)
-        return self._is_read(sentence, text) and self._is_seen(photo, frame, sentence)
+        return self._is_read(sentence, text, frame) and self._is_seen(photo, frame, sentence)
 
     def _prompt(self, photo: Photo, frame: Box, whole: bool = False) -> Prompt:
         text = self.ocr.text(photo).inside(frame)
-        return Prompt(frame, notes(text)[: None if whole else MOST_NOTED], text.turns)
+        noted = notes(text) if text.fills(frame) else ""
+        return Prompt(frame, noted if whole else noted[:MOST_NOTED], text.turns)
 
     def _checked(
         self, photo: Photo, frame: Box, sentences: Iterator[str], after: str
@@ -85,8 +87,10 @@ class Describer:
                 earlier.append(words)
                 yield sentence + ("" if sentence.rstrip('"”').endswith((".", "!", "?")) else ".")
 
-    def _is_read(self, sentence: str, text: Text) -> bool:
-        return all(find("".join(claim), text)[0] for claim in CLAIMS.findall(sentence))
+    def _is_read(self, sentence: str, text: Text, frame: Box) -> bool:
+        claims = ["".join(each) for each in CLAIMS.findall(sentence)]
+        claims += NAMES.findall(sentence) if text.fills(frame) else []
+        return all(find(claim, text)[0] for claim in claims)
 
     def _is_seen(self, photo: Photo, frame: Box, sentence: str) -> bool:
         stated = NEGATED.split(re.sub(r'["“][^"”]*["”]', "", sentence))[0]

@@ -62,8 +62,6 @@ class PhotoReader:
         rivals = tuple((each, self.answer(question, stress.on(each)).answer) for each in points)
         weights = [belief.prior[each] * belief.support(each) for each in points]
         gamma5 = NEUTRAL * weights[0] / sum(weights)
-        if passages.is_wanted(question):  # unless it asks, it reads them all
-            return replace(self.answer(question, stress), gamma5=gamma5, rivals=rivals)
         return Reading(rivals[0][1], gamma5, rivals)
 
     def answer(self, question: Question, stress: Stress, gamma5: float | None = None) -> Reading:

@@ -11,6 +11,7 @@ import torch
 from torch import nn
 
 from convqa.answering.calibration import logit
+from convqa.answering.domain_shift import DomainShift
 from convqa.answering.receipts import FIELDS, Field
 from convqa.answering.text_answerer import TextAnswer
 from convqa.answers import normalised
@@ -58,9 +59,10 @@ class LineEvidence(NamedTuple):
 
 
 class Router(nn.Module):
-    def __init__(self, features: int) -> None:
+    def __init__(self, width: int) -> None:
         super().__init__()
-        self.need = nn.Linear(features, 1)
+        self.need = nn.Linear(2 * width, 1)  # BLIP's vectors for the question and the picture
+        self.shift = DomainShift(width)
         self.first = Calibrator(len(ChoiceEvidence._fields))
         self.second = Calibrator(len(ChoiceEvidence._fields))
         self.line = Calibrator(len(LineEvidence._fields))  # that it is read letter for letter

@@ -11,11 +11,10 @@ from convqa.reply import Reply
 from convqa.scene.quality import Flaw
 from convqa.scene.text import Text
 
-HOPELESS = 0.1  # the confidence below which a guess is not offered
+HOPELESS = 0.05  # the confidence below which a guess is not offered
 UNREAD = 0.3  # the most confidence in a quick answer that needed text or a better photo
 MOST_QUOTED = 6  # rows
 SHORT_TEXT = 6  # letters; a flawed photo with as many is worth reading
-LABEL_AREA = 0.08  # the share of a photo that a label's text covers
 
 FLAWS: dict[Flaw, str] = {
     "dark": "This photo is too dark to tell. Turn on a light or the flash, check that nothing covers "
@@ -83,7 +82,7 @@ def hopeless(said: Reply) -> Reply | None:
 def _is_label(text: Text, question: str) -> bool:
     """The signs in a street have no bearing on crossing it."""
     bears = passages.stems(str(text)) & (passages.stems(question) - passages.COMMON | CAUTIONS)
-    return bool(bears) or sum(line.box.area for line in text.lines) > LABEL_AREA
+    return bool(bears) or text.fills(WHOLE)
 
 
 def _bearing(text: Text, question: str) -> Text:

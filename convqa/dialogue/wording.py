@@ -92,9 +92,10 @@ def answer(given: Answer, about: str = "", assumed: bool = False, offered: str =
         )
     if offered not in ("", given.text):
         said = f"on a closer look, {said}"
+    is_as_printed = given.boxes and said == given.text and given.source in ("smolvlm", "receipt")
     if assumed:
         return f"I assume you mean {about}. {sentence(said)} If not, point at what you mean."
-    return f"For {about}: {said}." if about else sentence(said)
+    return f"For {about}: {said}." if about else f"{said}." if is_as_printed else sentence(said)
 
 
 def reading(candidate: Candidate) -> str:

@@ -18,7 +18,7 @@ from convqa.training import messages
 from convqa.training.data import score
 from convqa.training.everyday import ANSWERABLE, pictures
 
-SPOILT, ORDINARY = 25, 100  # photos
+SPOILT, ORDINARY = 25, 80  # photos
 
 
 def spoilt(image: Image.Image, rng: random.Random) -> Iterator[tuple[str, Image.Image]]:

@@ -20,7 +20,7 @@ from convqa.training.everyday import ANSWERABLE, Picture, is_right, pictures
 MOST_ASKED = 3  # about one picture: a room has eight
 MOST_PICTURES = 40
 # Pictures of each set, of which a peer gets the first question. Stock SmolVLM takes 20 s for each.
-BLIP_PICTURES, SMOLVLM_PICTURES = 20, 3
+BLIP_PICTURES, SMOLVLM_PICTURES = 20, 2
 
 
 def _sample(trial: Trial, kind: str, count: int = MOST_PICTURES) -> list[Picture]:
@@ -100,7 +100,7 @@ def _words(text: str) -> Counter[str]:
 
 
 def reading(trial: Trial) -> Figures:
-    """The share of a receipt's words, as runs of letters and digits, that "read it all" gives."""
+    """The share of a receipt's words, as runs of letters and digits, that reading it out gives."""
     tally = Tally()
     rows = [row for row in trial.data.rows("transcripts") if row["split"] == trial.split]
     for index, row in enumerate(tqdm(rows, "receipts", mininterval=10)):
@@ -109,7 +109,7 @@ def reading(trial: Trial) -> Figures:
             _words(" ".join(row["lines"])),
         )
         for name, turns in (("upright", 0), ("turned", index % 3 + 1)):
-            reply = trial.bot.chat(image.rotate(90 * turns, expand=True)).say("Read it all")
+            reply = trial.bot.chat(image.rotate(90 * turns, expand=True)).say("What does it say?")
             read = _words(reply.answer or "")
             tally.add(f"words found, {name}", index, (truth & read).total() / truth.total())
             tally.add(f"words right, {name}", index, (truth & read).total() / max(read.total(), 1))

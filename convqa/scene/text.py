@@ -7,6 +7,7 @@ from typing import NamedTuple
 from convqa.geometry import Box
 
 MOSTLY = 0.5  # the share of a line that a region must hold
+PAGE_AREA = 0.05  # the share of a page that its lines cover, at least
 COLUMN_GAP = "  "
 
 
@@ -32,6 +33,10 @@ class Text:
         for line in self.lines:
             rows.setdefault(line.row, []).append(line)
         return list(rows.values())
+
+    def fills(self, frame: Box) -> bool:
+        """Whether that part of the photo is a page or a label, and not a scene with some signs."""
+        return sum(line.box.area for line in self.lines) > PAGE_AREA * frame.area
 
     def only(self, lines: Iterable[Line]) -> "Text":
         kept = set(lines)

@@ -8,6 +8,7 @@ import torch.nn.functional as F  # noqa: N812
 from torch import Tensor, nn
 
 from convqa.answering import receipts
+from convqa.answering.calibration import logit
 from convqa.answering.routing import LineEvidence
 from convqa.bot import Bot
 from convqa.dialogue.protocols import Stress
@@ -37,8 +38,9 @@ PLAIN = (
     "Is it daytime?",
     "How many people are there?",
 )
+UNFAMILIAR = ("firstperson", "rooms")
 PLAIN_ASKED = 4
-DECAY = 0.003  # chosen by cross-validation
+DECAY = 0.003  # ten times as much does as well in cross-validation
 
 
 def _meant(bot: Bot, message: str) -> tuple[Act, Question]:
@@ -150,6 +152,29 @@ def fit_choice(bot: Bot, records: list[Record]) -> None:
     fit_calibrator(bot.router.second, [(evidence, right) for evidence, _, right in rows])
 
 
+def confidences(bot: Bot, data: Data, picture: Picture) -> Record:
+    vision = bot.vision(open_photo(data.picture(picture.name)))
+    given = [
+        vision.answer(_meant(bot, message)[1], Stress()).answer for message, _ in picture.asked
+    ]
+    truths = [answers for _, answers in picture.asked]
+    return {
+        "logits": torch.tensor([[logit(each.confidence)] for each in given]),
+        "right": torch.tensor(list(map(is_right, (each.text for each in given), truths))),
+    }
+
+
+def fit_shift(bot: Bot, data: Data, cache: Path, seen: dict[Picture, Record]) -> None:
+    shift, unfamiliar = bot.router.shift, [each for each in seen if each.kind in UNFAMILIAR]
+    if not unfamiliar:
+        return
+    shift.reset()
+    rated = cached(cache / "shift", unfamiliar, lambda p: confidences(bot, data, p))
+    fit_probe(shift.scaling, *(torch.cat([r[key] for r in rated]) for key in ("logits", "right")))
+    own = torch.stack([r["features"][0, -shift.unfamiliar.in_features :] for r in seen.values()])
+    fit_probe(shift.unfamiliar, own, torch.tensor([each.kind in UNFAMILIAR for each in seen]))
+
+
 def fit_router(bot: Bot, data: Data, cache: Path, seed: int) -> None:
     if not any(pictures(data, kind, *SPLITS) for kind in TEXT_SETS):
         return
@@ -158,6 +183,7 @@ def fit_router(bot: Bot, data: Data, cache: Path, seed: int) -> None:
     fit_probe(
         bot.router.need, *(torch.cat([r[key] for r in seen]) for key in ("features", "needs"))
     )
+    fit_shift(bot, data, cache, dict(zip(labelled, seen, strict=True)))
     tills = pictures(data, "receipts", *SPLITS)
     read = cached(cache / "lines", tills, lambda p: lines(bot, data, p))
     fit_receipts(bot, data, dict(zip(tills, map(text_of, read), strict=True)))

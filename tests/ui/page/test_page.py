@@ -184,6 +184,6 @@ def test_saving_takes_one_step_and_loading_shows_its_work(visit, cat, tmp_path):
 def test_lines_that_were_read_are_outlined_and_stay_text(visit, tmp_path):
     page(["<b>Closed</b>", "Back at noon"]).save(tmp_path / "note.png")
     tab = visit(tmp_path / "note.png")
-    tab.say("Read it all")
+    tab.say("What does it say?")
     expect(tab.photo.locator(".evidence")).to_have_count(2)
     expect(tab.replies.last).to_contain_text("<b>Closed</b>")
