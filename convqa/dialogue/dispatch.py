@@ -196,7 +196,9 @@ class Dialogue:
                 return memory, notice(*NOTICES[act], topic)
             case Act.PICK | Act.CORRECT if topic.asking:  # "it's red" says which one is meant
                 turn = choice().pick(text) or choice().unclear()
-            case Act.WHY | Act.SURE | Act.CORRECT if last is None:
+            case Act.CORRECT if last is None:  # with nothing to correct, "looks cold" is a remark
+                return memory, notice(*NOTICES[Act.REMARK], topic)
+            case Act.WHY | Act.SURE if last is None:
                 return memory, notice("needs_more", wording.NOTHING_ANSWERED)
             case Act.WHY if last:
                 told = self.explainer(memory.corrections).explain(last).text
@@ -235,6 +237,10 @@ class Dialogue:
         topic = self._resolver.topic(memory, text)
         noun, is_chosen = topic.question.assumes, topic.stress.box and not topic.picked_by
         is_vouched = nouns.head(noun) in self.explainer(memory.corrections).vouched
+        asked, answered = (text.lower() for text in memory.context)
+        is_vouched |= noun == answered or (
+            asked.endswith(f" {noun}?") and answered == "yes"
+        )  # by the bot itself
         if noun and not (is_chosen or is_vouched) and self.vision.is_absent(topic.question):
             return Topic(topic.question, is_doubted=True), notice("absent", wording.absent(noun))
         return (then or self.manager.advance)(topic)

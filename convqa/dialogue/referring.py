@@ -47,7 +47,11 @@ class Resolver:
         if thing and thing.noun and subject.pronoun:
             question = _spelt_out(question, subject, thing.noun)
         topic = self.surveyed(Topic(question))
-        return self._with_phrases(self._narrowed(topic, others, memory.topic.stress.box))
+        topic, asked = self._narrowed(topic, others, memory.topic.stress.box), memory.topic.asking
+        if asked and asked in topic.open("region") and question.text != memory.topic.question.text:
+            # The person has passed over the question about this very thing, so it is not put again.
+            topic = replace(topic, taken=(asked,), assumed=asked)
+        return self._with_phrases(topic)
 
     def carried(self, memory: Memory, question: Question) -> Topic | None:
         """The question with a region pinned, if it is about a thing that was chosen before."""

@@ -32,7 +32,7 @@ HEADS = "heads."  # starts the names of the heads' tensors; the others are the e
 LENGTH_STEP = 8  # tokens are filled up to a multiple: each new length costs a compilation
 # Chosen on `dev`. A refused question costs more than an answered remark.
 QUESTION_ODDS = 2.0
-LEAST_REWRITE = 0.02  # the probability below which a rewrite gives way to the message itself
+LEAST_REWRITE = 0.12  # the probability below which a rewrite gives way to the message itself
 ARTICLES, ABBREVIATED = ("a", "an", "the"), ("color", "colors", "people")
 KEPT = 1024
 DIGITS = [index for index, symbol in enumerate(SYMBOLS) if symbol.isdecimal()]

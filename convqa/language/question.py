@@ -10,6 +10,7 @@ from convqa.language.words import WORD, joined, plural, singular, split
 
 PRONOUN_NOUNS = {"he": "man", "him": "man", "his": "man", "she": "woman", "her": "woman"}
 PRONOUNS = {"it", "its", "this", "that", "one", "they", "them", "their", "these", "those"}
+VAGUE = {"thing", "things", "stuff", "object", "item"}  # no detector can look for these
 DETERMINERS = {"the", "this", "that", "these", "those", "a", "an", "my", "your", "our"}
 
 
@@ -149,6 +150,8 @@ def from_roles(text: str, roles: Sequence[Role], is_about_looks: bool) -> Questi
         return Question(text, is_about_looks=is_about_looks)
     role, head, head_end = (things or modifiers)[0]
     name = text[slice(*chars(head, head_end))].lower() if things else ""
+    if name in VAGUE:
+        return Question(text, is_about_looks=is_about_looks)
     first, end = head, head_end
     while first and roles[first - 1] in (Role.LOOKS, Role.PLACE):
         first -= 1

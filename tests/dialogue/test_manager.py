@@ -293,3 +293,13 @@ def test_it_does_not_ask_between_two_ways_to_say_one_thing(answers, kind):
             return Reading(Answer(answers[stress.box == BOXES[1]], 0.9), 0.5)
 
     assert talk(BUS, vision=Saying())[0].kind == kind
+
+
+def test_a_question_back_that_was_passed_over_is_not_put_again():
+    asked, next_one, refused = talk(BUS, "Is the [bus] old?", "no")
+    assert (next_one.box, next_one.assumed) == (asked.box, True)
+    assert refused.answer == "2 whole"
+
+
+def test_with_nothing_to_correct_a_statement_is_a_remark():
+    assert talk("correct: cold")[0].reason == "small_talk"
