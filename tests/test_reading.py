@@ -69,6 +69,10 @@ def test_a_click_gives_its_row_alone(bot):
     assert chat.say("read this").answer.split() == ["Bread", "4.25"]
 
 
+def test_a_request_left_as_typed_is_read_out(bot):
+    assert bot.chat(page(LABEL[:2])).say("can you read this").answer.splitlines() == LABEL[:2]
+
+
 def test_a_heading_gives_its_paragraph(bot):
     assert bot.chat(page(LABEL)).say("read the warning").answer.splitlines() == LABEL[3:5]
 
@@ -172,3 +176,10 @@ def test_confidence_falls_only_on_an_unfamiliar_picture(bot, cat):
     familiar = bot.vision(open_photo(cat)).predict(Question("What is this?"), Stress()).features
     strange = 1e4 * shift.unfamiliar.weight[0].numpy()
     assert shift.adjusted(0.9, strange) < 0.8 < shift.adjusted(0.9, familiar) <= 0.9
+
+
+def test_a_question_about_a_table_is_not_off_the_topic(bot):
+    rows = [("Spain", "8.6%"), ("France", "19.4%"), ("Italy", "5.1%"), ("Poland", "12.3%")]
+    chat = bot.chat(page(["Market share of Carrefour in 2020", *rows]))
+    assert "8.6" in chat.say("What is the market share of Carrefour in Spain in 2020?").answer
+    assert chat.say("Tell me a joke").reason == "off_topic"

@@ -7,11 +7,12 @@ from convqa.language.question import Question
 from convqa.language.words import singular, split
 from convqa.scene.text import Line, Text
 
-# The language model puts every way of saying "read it" into one of these plain forms.
+# The language model puts "read it" into one of these plain forms, or leaves it as typed.
 WORD_FOR_WORD = re.compile(
     r"what (does|do) .+ (say|read)( (on|in|at|from) .+)?\?"
     r"|what( is|'s| are| words? (is|are))? (written|printed)\b.*"
-    r"|what( is|'s| are)? (all )?(the )?(text|words|writing|wording)\b.*",
+    r"|what( is|'s| are)? (all )?(the )?(text|words|writing|wording)\b.*"
+    r"|((can|could|will|would) you )?(please )?read\b.*",
     re.IGNORECASE,
 )
 TITLE = re.compile(
