@@ -8,6 +8,7 @@ import convqa
 from convqa.models.checkpoint import SHIPPED
 from convqa.models.hub import MODELS
 
+PYTHON, ZERO_GPU_PYTHON = "3.14", "3.12.12"  # ZeroGPU has no newer one
 APP = '''"""Starts the page. This is also the entry point of the Hugging Face Space."""
 
 {imports}from convqa import Bot
@@ -25,11 +26,11 @@ def gpu() -> None:
 '''
 
 
-def front_matter(gradio: str) -> str:
+def front_matter(gradio: str, python: str = PYTHON) -> str:
     preloads = "".join(f"  - {m.repo} {','.join(m.files)} {m.revision}\n" for m in MODELS)
     return (
         f"---\ntitle: convqa\nemoji: 🚌\nsdk: gradio\nsdk_version: {gradio}\napp_file: app.py\n"
-        'python_version: "3.12.12"\nshort_description: Photo questions that ask which one you mean\n'
+        f'python_version: "{python}"\nshort_description: Photo questions that ask which one you mean\n'
         f"preload_from_hub:\n{preloads}---\n"
     )
 
@@ -47,8 +48,9 @@ def write_space(folder: Path, zero_gpu: bool) -> None:
             source, folder / name, ignore=shutil.ignore_patterns("__pycache__", "checkpoints")
         )
     needs = [line for line in requires("convqa") or [] if "extra ==" not in line]
+    header = front_matter(version("gradio"), ZERO_GPU_PYTHON if zero_gpu else PYTHON)
     files = {
-        "README.md": f"{front_matter(version('gradio'))}\n# convqa\n\n{convqa.__doc__}\n",
+        "README.md": f"{header}\n# convqa\n\n{convqa.__doc__}\n",
         "requirements.txt": "\n".join([*needs, *["spaces"] * zero_gpu]) + "\n",
         "app.py": APP.format(imports="import spaces\n\n" * zero_gpu, gpu=GPU_FUNCTION * zero_gpu),
     }
