@@ -17,6 +17,7 @@ from convqa.chat import Chat, checked_threshold
 from convqa.dialogue.dispatch import Dialogue
 from convqa.dialogue.manager import Manager
 from convqa.explain.explainer import PhotoExplainer
+from convqa.explain.likeness import Likeness
 from convqa.explain.teller import Teller
 from convqa.language import nouns
 from convqa.language.model import LanguageModel
@@ -47,7 +48,10 @@ class Bot:
         self.writer = Writer(backend)
         self.ocr = Ocr()
         self.second = TextAnswerer(self.writer, self.ocr)
-        self.teller = Teller(self.answerer, self.writer, checkpoint, self.settings)
+        self.teller = Teller(
+            self.answerer, self.writer, self.detector, self.ocr, checkpoint, self.settings
+        )
+        self.likeness = Likeness(backend)
         self.language = LanguageModel(
             backend, checkpoint.tensors("language"), self.settings.usual_words
         )
@@ -94,4 +98,5 @@ class Bot:
 
     def dialogue(self, photo: Photo, threshold: float, asks: bool) -> Dialogue:
         manager = Manager(self.vision(photo), self.reader(photo), threshold, asks)
-        return Dialogue(self.language, manager, partial(PhotoExplainer, photo, self.teller))
+        explainer = partial(PhotoExplainer, photo, self.teller, self.likeness)
+        return Dialogue(self.language, manager, explainer)

@@ -77,7 +77,7 @@ class Explanation(BaseModel, frozen=True):
     caption: str
     answer: str
     agrees: bool  # with the answer being explained; only then is this a reason for it
-    reliable: bool  # else guessed: the telling does not state the point of the question
+    reliable: bool  # it agrees, and the caption states the point; else it is a guess
     word_relevance: float
     sentence_relevance: float
     corrected: bool

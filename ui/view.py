@@ -44,7 +44,7 @@ def view(visit: Visit) -> Data:
         "turns": [_turn(action, reply) for action, reply in turns],
         "refused": visit.refused is not None,
         "offer": _offer(chat, *turns[-1]) if turns else "start",
-        "current": _drawn(reply) if (reply := _current(chat)) else None,
+        "current": _drawn(reply) | _evidence(chat) if (reply := _current(chat)) else None,
     }
 
 
@@ -68,6 +68,12 @@ def _current(chat: Chat) -> Reply | None:
     return next((reply for reply in replies if reply.reason not in PASSING), None)
 
 
+def _evidence(chat: Chat) -> Data:
+    """What the reply to "Why?" highlights, for as long as it is the latest."""
+    last = chat.history[-1].reply
+    return {"boxes": last.boxes} if last.explains and last.boxes else {}
+
+
 def _offer(chat: Chat, action: Data, last: Reply) -> str | None:
     """Which buttons follow the last reply."""
     if chat.is_asking:
@@ -75,7 +81,7 @@ def _offer(chat: Chat, action: Data, last: Reply) -> str | None:
     if last.reason == "error":
         return "retry"
     if last.explains or "correct" in action:
-        return "correct"
+        return "correct" if chat.history and chat.history[-1].memory.is_last_fresh else None
     has_one_answer = last.kind == "answer" and not last.candidates
     return "why" if has_one_answer and last.confidence is not None else None
 

@@ -6,12 +6,16 @@
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from convqa.dialogue import declining, reading, wording
+from convqa.dialogue import declining, explaining, reading, wording
 from convqa.dialogue.belief import Belief
 from convqa.dialogue.choosing import Choice
+from convqa.dialogue.facts import following
+from convqa.dialogue.facts.correcting import Correcting
+from convqa.dialogue.facts.fact import Facts
+from convqa.dialogue.facts.rewording import in_our_words, in_their_words
 from convqa.dialogue.locating import Locator
 from convqa.dialogue.manager import Manager, Turn
-from convqa.dialogue.protocols import Answered, Corrections, Explainer, Reader, Vision
+from convqa.dialogue.protocols import Answered, Explainer, Reader, Vision
 from convqa.dialogue.referring import Resolver
 from convqa.dialogue.replies import joined, notice, reply, step
 from convqa.dialogue.state import Memory, Thing, Topic
@@ -50,7 +54,7 @@ NOTICES: dict[Act, tuple[Reason, str]] = {
 class Dialogue:
     language: Language
     manager: Manager
-    explainer: Callable[[Corrections], Explainer]
+    explainer: Callable[[Facts], Explainer]
 
     @property
     def vision(self) -> Vision:
@@ -70,7 +74,7 @@ class Dialogue:
             requests = [Request(Act.OFF_TOPIC, message)]
         if requests[0].act in REQUESTS:
             memory = replace(memory, waiting=())
-        yield from self._serve(memory, requests, [], preview)
+        yield from self._serve(replace(memory, heard=message), requests, [], preview)
 
     def answer(self, memory: Memory, message: str, choices: tuple[str, ...] = ()) -> Outcome:
         """At once and at the learned γ5. The question stands alone, but for a thing chosen."""
@@ -113,8 +117,10 @@ class Dialogue:
     def edit(
         self, memory: Memory, last: Answered, caption: str | None, words: list[str] | None
     ) -> Outcome:
-        edited = self.explainer(memory.corrections).edit(last, caption, words)
-        return _corrected(memory, last, *edited)
+        return self._correcting(memory).edit(last, caption, words)
+
+    def _correcting(self, memory: Memory) -> Correcting:
+        return Correcting(self._resolver, self.reader, self.explainer(memory.corrections), memory)
 
     @property
     def _resolver(self) -> Resolver:
@@ -150,13 +156,17 @@ class Dialogue:
                 if not declining.hopeless(guess):
                     first = notice("working", wording.first_guess(guess.answer or ""))
                     yield first.model_copy(update={"answer": guess.answer})
-            memory, latest = yield from _after(replies, self._dispatch(memory, request), preview)
-            memory = replace(memory, click=None)
+            facts = memory.corrections
+            if request.act in REQUESTS:
+                request = Request(request.act, in_our_words(facts, request.text))
+            growing = following.in_descriptions(facts, request, self._dispatch(memory, request))
+            memory, latest = yield from _after(replies, growing, preview)
+            memory = replace(memory, click=None).after(latest)
             replies.append(latest)
         yield memory, joined(replies)
 
     def _dispatch(self, memory: Memory, request: Request) -> Generator[Reply, None, Outcome]:
-        (act, text), topic, last = request, memory.topic, memory.last
+        (act, text), topic = request, memory.topic
         locator = Locator(self.manager, self._resolver)
         writing, texts = Writing(self.reader, self._resolver, memory), self._texts(memory)
 
@@ -178,8 +188,6 @@ class Dialogue:
             case Act.OFF_TOPIC if text and texts.is_about_page(text):
                 yield notice("working", reading.WORKING)
                 turn = texts.ask(text)
-            case Act.WHY if last and topic.reads and last.reply.source != "correction":
-                return memory, texts.cited(last.reply)
             case Act.QUESTION if self.language.parse(text).asks_side:
                 turn = self._ask(memory, text, locator.side)
             case Act.QUESTION:
@@ -196,21 +204,16 @@ class Dialogue:
                 return memory, notice(*NOTICES[act], topic)
             case Act.PICK | Act.CORRECT if topic.asking:  # "it's red" says which one is meant
                 turn = choice().pick(text) or choice().unclear()
-            case Act.CORRECT if last is None:  # with nothing to correct, "looks cold" is a remark
-                return memory, notice(*NOTICES[Act.REMARK], topic)
-            case Act.WHY | Act.SURE if last is None:
-                return memory, notice("needs_more", wording.NOTHING_ANSWERED)
-            case Act.WHY if last:
-                told = self.explainer(memory.corrections).explain(last).text
-                return memory, notice("explanation", told, topic).model_copy(
-                    update={"explains": True}
-                )
-            case Act.SURE if last:
-                return memory, notice("explanation", wording.how_sure(last.reply), topic)
-            case Act.CORRECT if last:
-                return _corrected(
-                    memory, last, *self.explainer(memory.corrections).rename(last, text)
-                )
+            case Act.WHY:
+                return memory, explaining.why(memory, self.explainer(memory.corrections))
+            case Act.SURE:
+                return memory, explaining.how_sure(memory)
+            case Act.CORRECT:
+                return self._correcting(memory).state(text)
+            case Act.NUMBER if self._correcting(memory).wants_number:
+                return self._correcting(memory).state(text)
+            case Act.NO | Act.EXCLUDE if denied := self._correcting(memory).deny():
+                return denied
             case _ if not topic.question.text:
                 return memory, notice("not_understood", wording.NOTHING_ASKED, topic)
             case Act.PICK:
@@ -256,20 +259,17 @@ class Dialogue:
         return self._texts(memory).ask(text) if choice.topic.reads else self._ask(memory, text)
 
     def _noted(self, memory: Memory, turn: Turn) -> Outcome:
-        topic, said = turn
+        facts = memory.corrections
+        topic, said, fact = following.followed(facts, self.explainer(facts), *turn)
         question, stress = topic.question, topic.stress
-        asked = question.worded(stress.phrase, stress.box is not None)
-        memory = replace(memory, topic=topic)
+        asked = in_their_words(facts, question.worded(stress.phrase, stress.box is not None))
+        memory = replace(memory, topic=topic).after(said)
         if said.answer is None:
             is_new = said.reason in ("absent", "unreadable", "unsure")
             return replace(
                 memory, context=Context(asked, "none") if is_new else memory.context
             ), said
-        last = Answered(said, asked, question.noun, self.vision.frame(question, stress))
-        if memory.corrections and said.kind == "answer" and not said.candidates:
-            told = self.explainer(memory.corrections).overruled(last)
-            if told and (not topic.reads or told.reply.confidence == 1):  # the reasoner cannot read
-                last = told
+        last = Answered(said, asked, question.noun, self.vision.frame(question, stress), fact)
         asking = {"region": ASKING_WHICH, "phrase": ASKING_PHRASE, None: last.reply.answer or ""}
         context = Context(asked, " ".join(asking[said.asks].split()[:CONTEXT_WORDS]))
         memory = replace(memory, last=last, context=context, description=None)
@@ -285,17 +285,6 @@ def _with_things(memory: Memory, last: Answered) -> Memory:
         among = tuple((each, topic.belief.prior[each]) for each in topic.among)
         return memory.noting(Thing(topic.called or topic.question.noun or named, box, among))
     return memory.noting(Thing(named)) if named else memory
-
-
-def _corrected(memory: Memory, last: Answered, said: Reply, corrections: Corrections) -> Outcome:
-    return replace(
-        memory,
-        topic=replace(memory.topic, asking=None),
-        context=Context(last.question, said.answer or ""),
-        waiting=(),
-        last=replace(last, reply=said),
-        corrections=corrections,
-    ), said
 
 
 def _after(

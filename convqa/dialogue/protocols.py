@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 from convqa.dialogue.belief import Belief, Point
+from convqa.dialogue.facts.fact import Fact
 from convqa.geometry import Box
 from convqa.language.question import Question
 from convqa.reply import Explanation, Reply, Source
@@ -125,27 +126,33 @@ class Answered:
     question: str  # as the answerer got it
     noun: str  # what it asks about
     frame: Box
-
-
-Corrections = tuple[Any, ...]  # the dialogue keeps them, and only the explainer looks inside
+    fact: Fact | None = None  # the correction that gave it
 
 
 class Explainer(Protocol):
-    """One photo's explanations, under one chat's corrections."""
+    """One photo in words, under one chat's corrections."""
 
     @property
     def vouched(self) -> set[str]:
         """Things that the person has said are there."""
 
+    @property
+    def things(self) -> list[str]:
+        """The names of the things found in the photo."""
+
+    def told(self, last: Answered) -> tuple[tuple[str, ...], str]:
+        """The words and the caption that explain an answer."""
+
     def explain(self, last: Answered) -> Explanation: ...
 
-    def edit(
-        self, last: Answered, caption: str | None, words: list[str] | None
-    ) -> tuple[Reply, Corrections]:
-        """Answer again from an edited explanation."""
+    def why(self, last: Answered) -> Reply:
+        """The explanation's text, with the evidence to highlight."""
 
-    def rename(self, last: Answered, right: str) -> tuple[Reply, Corrections]:
-        """Answer again after "actually that's a ferret"."""
+    def reason(self, question: str, caption: str, words: Sequence[str] = ()) -> str:
+        """The reasoner's answer from those alone."""
 
-    def overruled(self, last: Answered) -> Answered | None:
-        """The answer from a correction that bears on this question, if there is one."""
+    def likeness(self, name: str, other: str) -> float:
+        """How near two names are in meaning, as a cosine."""
+
+    def is_kind(self, name: str, of: str) -> bool:
+        """A beagle is a kind of dog, but a ferret is no kind of cat."""

@@ -10,13 +10,11 @@ from convqa.dialogue.referring import Resolver
 from convqa.dialogue.replies import notice, reply
 from convqa.dialogue.state import Memory, Topic
 from convqa.geometry import Box
-from convqa.reply import Reply
 from convqa.scene.text import Text
 
 # The detector has a box for any noun, even "total". Chosen on `train` and `dev`.
 DETECTED, PLAINLY_DETECTED = 0.05, 0.15  # to read a thing out; to ask about it for a fact
 LIKELY_GUESS = 0.4
-MOST_CITED = 3
 
 WORKING = "Reading…"
 NO_TEXT = "I cannot make out any text in this photo."
@@ -88,19 +86,6 @@ class TextQuestions:
         if not there.lines:
             return topic, notice("unreadable", NO_TEXT_THERE)
         return self._read_out(topic, there)
-
-    def cited(self, said: Reply) -> Reply:
-        """Why an answer was given that was read."""
-        text, size = self.reader.text(), self.resolver.vision.size
-        rows = {line.row for line in text.lines if line.box.pixels(size) in said.boxes}
-        quoted = str(text.only(line for line in text.lines if line.row in rows)).splitlines()
-        if said.source == "ocr" or len(quoted) > MOST_CITED:
-            told = "I read it letter by letter from the lines that are highlighted."
-        elif quoted:
-            told = f"I read it from the highlighted text: {wording.quoted(' / '.join(quoted))}."
-        else:
-            told = "I judged it from the look of the picture. Its text does not state it, so please check."
-        return notice("explanation", told).model_copy(update={"boxes": said.boxes})
 
     def _on_thing(self, topic: Topic, text: Text) -> Turn | None:
         question, box = topic.question, topic.stress.box

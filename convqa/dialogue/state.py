@@ -5,13 +5,15 @@ from typing import Literal
 
 from convqa.dialogue import places, wording
 from convqa.dialogue.belief import Belief, Point, side_of
-from convqa.dialogue.protocols import Answer, Answered, Corrections, Stress
+from convqa.dialogue.facts.fact import Facts
+from convqa.dialogue.protocols import Answer, Answered, Stress
 from convqa.geometry import Box
 from convqa.language.question import Question
 from convqa.language.request import Context, Request
-from convqa.reply import Side, Step
+from convqa.reply import Reply, Side, Step
 
 KEPT_THINGS = 12
+PASSING = ("explanation", "small_talk", "not_understood", "needs_more")  # they settle nothing
 
 
 @dataclass(frozen=True)
@@ -82,8 +84,18 @@ class Memory:
     waiting: tuple[Request, ...] = ()  # requests that came with one still being clarified
     last: Answered | None = None
     description: tuple[Box, str] | None = None  # a frame and its text, which "more" goes on from
-    corrections: Corrections = ()
+    corrections: Facts = ()
+    heard: str = ""  # the latest message, as typed
+    said: Reply | None = None  # the latest reply that did not just pass
     click: tuple[float, float] | None = None  # if that was the last thing done
+
+    @property
+    def is_last_fresh(self) -> bool:
+        """Whether the last answer is still under discussion: no description or refusal came since."""
+        return self.last is not None and self.last.reply == self.said
+
+    def after(self, reply: Reply) -> "Memory":
+        return self if reply.reason in PASSING else replace(self, said=reply)
 
     def noting(self, thing: Thing) -> "Memory":
         others = (t for t in self.things if (t.box or t.noun) != (thing.box or thing.noun))

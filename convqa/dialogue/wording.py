@@ -125,21 +125,6 @@ def depends(candidates: Sequence[Candidate]) -> str:
     return "It depends on what you mean.\n" * differ + readings(candidates)
 
 
-def how_sure(reply: Reply) -> str:
-    if reply.confidence is None:
-        return "I have no measure of how sure that is, so please check it against the photo."
-    level = (
-        "Quite"
-        if reply.confidence > 0.8
-        else "Fairly"
-        if reply.confidence > UNSURE_BELOW
-        else "Not"
-    )
-    other = f" My next guess is {quoted(reply.runners_up[0][0])}." if reply.runners_up else ""
-    odds = min(round(10 * reply.confidence), 9)
-    return f"{level} sure: an answer like this is right about {odds} times in 10.{other}"
-
-
 def shown(noun: str, place: str, count: int) -> str:
     if count > 1:
         return f"I have highlighted {count} of them. The main {noun or 'one'} is {place}."
@@ -158,27 +143,6 @@ def first_guess(given: str) -> str:
 
 def reads(words: str, bearer: str = "it") -> str:
     return f"{bearer[0].upper()}{bearer[1:]} says:" + ("\n" if "\n" in words else " ") + words
-
-
-def from_correction(given: Answer) -> str:
-    return f"{answer(given)} This rests on your words, not on what I see."
-
-
-def explanation(
-    words: Sequence[str], caption: str, reasoned: str, given: str, *, agrees: bool, reliable: bool
-) -> str:
-    verdict = (
-        f"From that alone I also get {quoted(reasoned)}."
-        if agrees
-        else f"From that alone I get {quoted(reasoned)}, not {quoted(given)}, so the two disagree "
-        "and this is not the reason for my answer."
-    )
-    trust = (
-        "Reliable: this telling states the point of your question."
-        if reliable
-        else "Guessed: this telling does not state the point of your question."
-    )
-    return f"What I see: {sentence(caption)}\nWords: {', '.join(words)}.\n{verdict} {trust}"
 
 
 def without_list(reply: Reply) -> str:

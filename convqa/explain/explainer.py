@@ -1,60 +1,92 @@
-"""Explaining an answer, and answering again from a person's correction."""
+"""Explaining an answer: its evidence, what is told of the photo, and what the reasoner makes of that."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from convqa.answers import normalised
 from convqa.dialogue import wording
-from convqa.dialogue.protocols import Answer, Answered
-from convqa.explain.lexicon import COLOURS, content_words, nouns
-from convqa.explain.teller import Teller
-from convqa.explain.telling import ASKING, Telling, only_in, sentences
-from convqa.geometry import Box
+from convqa.dialogue.facts import fact as facts
+from convqa.dialogue.facts.following import told as told_by_person
+from convqa.dialogue.facts.queries import counted
+from convqa.dialogue.facts.rewording import reworded, reworded_words, unsaid
+from convqa.dialogue.protocols import Answered
+from convqa.dialogue.replies import notice
+from convqa.explain import evidence
+from convqa.explain.evidence import Evidence
+from convqa.explain.likeness import Likeness
+from convqa.explain.meaning import is_colour, same_meaning
+from convqa.explain.teller import Teller, read_out
+from convqa.explain.telling import Telling
+from convqa.geometry import WHOLE
 from convqa.photo import Photo
 from convqa.reply import Explanation, Reply
+from convqa.scene.text import Line
 
+MOST_WORDS = 60  # of an explanation
+RELIABLE = 0.6  # the least confidence of an answer that is marked so; chosen on `dev`
+READERS = ("ocr", "smolvlm", "receipt")
 
-@dataclass(frozen=True)
-class Correction:
-    frame: Box
-    original: Telling
-    told: Telling
-
-    @property
-    def added(self) -> set[str]:
-        return self.told.lemmas - self.original.lemmas
-
-    @property
-    def removed(self) -> set[str]:
-        return self.original.lemmas - self.told.lemmas
+ON_TRUST = "I took your word for it, and did not check it against the photo."
+LETTER_BY_LETTER = "I copied it letter by letter, so please check anything that matters."
+PICKED = "Of all the text that I could read, that is the likeliest to answer your question."
+FROM_BOXES = "The answer comes from those boxes alone, and not from a description."
+NOTHING_TOLD = (
+    "I can put nothing here into words that I am sure of, so I have no good reason to give."
+)
+NO_REASON = "I have no better reason than how it looks"
 
 
 @dataclass(frozen=True)
 class PhotoExplainer:
     photo: Photo
     teller: Teller
-    corrections: tuple[Correction, ...]  # at most one for each frame
+    likeness: Likeness
+    corrections: facts.Facts
 
     @property
     def vouched(self) -> set[str]:
-        return {word for each in self.corrections for word in each.added}
+        return facts.vouched(self.corrections)
 
-    def edit(
-        self, last: Answered, caption: str | None, words: list[str] | None
-    ) -> tuple[Reply, tuple[Correction, ...]]:
-        return self._corrected(last, self.telling(last.frame).edited(caption, words))
+    @property
+    def things(self) -> list[str]:
+        return list(self.teller.found(self.photo, WHOLE))
 
-    def rename(self, last: Answered, right: str) -> tuple[Reply, tuple[Correction, ...]]:
-        return self._corrected(last, self._renamed(last, right.lower()))
+    def told(self, last: Answered) -> tuple[tuple[str, ...], str]:
+        telling = self.telling(last)
+        return telling.words, telling.caption
 
-    def telling(self, frame: Box) -> Telling:
-        corrected = next((c.told for c in self.corrections if c.frame == frame), None)
-        return corrected or self.teller.tell(self.photo, frame)
+    def reason(self, question: str, caption: str, words: Sequence[str] = ()) -> str:
+        return self.teller.reason(question, Telling(dict.fromkeys(words, 1.0), caption)).text
+
+    def is_kind(self, name: str, of: str) -> bool:
+        return self.teller.is_kind(name, of)
+
+    def telling(self, last: Answered) -> Telling:
+        """With the person's corrections. An answer that was read is told by its line alone."""
+        told = self._as_seen(last)
+        if not self.corrections:
+            return told
+        caption = reworded(self.corrections, told.caption)
+        added = map(wording.sentence, unsaid(self.corrections, caption))
+        probs = reworded_words(self.corrections, told.probs)
+        return Telling(probs, " ".join([caption, *added]).strip())
+
+    def why(self, last: Answered) -> Reply:
+        shown = self._evidence(last)
+        text = self._unreasoned(last, shown) or self.explain(last).text
+        marks = last.reply.model_dump(include={"box", "attention", "view", "gamma5", "gamma6"})
+        return notice("explanation", text).model_copy(update=marks | {"boxes": shown.boxes})
 
     def explain(self, last: Answered) -> Explanation:
-        told, given = self.telling(last.frame), last.reply.answer or ""
-        reasoned = self.teller.reason(last.question, told).text
-        agrees = normalised(reasoned) == normalised(given)
-        reliable = told.bears_on(last.question, last.noun, reasoned)
+        told, reply, shown = self.telling(last), last.reply, self._evidence(last)
+        reasoned, given = self.teller.reason(last.question, told).text, reply.answer or ""
+        stated = told.stating(last.question, last.noun, given)
+        is_part = f" {reasoned} {given} " in f" {told.caption} ".lower()  # "tabby", of "tabby cat"
+        agrees = same_meaning(reasoned, given) or (
+            is_part and not is_colour(reasoned) and reasoned.isalpha()
+        )
+        reliable = bool(agrees and stated) and (reply.confidence or 0) >= RELIABLE
+        verdict = _verdict(reply, reasoned, agrees, bool(stated), reliable)
+        sentence = stated or told.nearest(last.question)
         return Explanation(
             question=last.question,
             words=told.words,
@@ -64,92 +96,57 @@ class PhotoExplainer:
             reliable=reliable,
             word_relevance=told.word_relevance(last.question),
             sentence_relevance=told.sentence_relevance(last.question),
-            corrected=any(c.frame == last.frame for c in self.corrections),
-            text=wording.explanation(
-                told.words, told.caption, reasoned, given, agrees=agrees, reliable=reliable
-            ),
+            corrected=told != self._as_seen(last),
+            text=self._unreasoned(last, shown) or _in_words(shown, sentence, verdict),
         )
 
-    def _renamed(self, last: Answered, right: str) -> Telling:
-        """ "A ferret" replaces the thing asked about, unless the answer was itself a thing.
+    def _as_seen(self, last: Answered) -> Telling:
+        if (lines := self._cited(last)) and last.reply.source != "ocr":
+            return Telling({line.text.lower(): line.score for line in lines}, read_out(lines))
+        return self.teller.tell(self.photo, last.frame)
 
-        Anything else replaces the answer, and is stated outright where that is not enough.
-        """
-        given = last.reply.answer or ""
-        names_thing = right.startswith(("a ", "an "))
-        answered_thing = given not in ("yes", "no") and given.rpartition(" ")[2] in nouns(given)
-        told = self.telling(last.frame)
-        if names_thing and not answered_thing:
-            renamed = told.renamed([last.noun], right)
-            return told.stating(f"This is {right}.") if renamed.caption == told.caption else renamed
-        if answered_thing:
-            told = told.renamed([given], right)
-        else:  # the telling can be wrong in a way of its own
-            wrong = [given, self.teller.reason(last.question, told).text]
-            told = told.renamed(wrong, right, set(content_words(last.question)) - ASKING)
-        if normalised(self.teller.reason(last.question, told).text) == normalised(right):
-            return told
-        return told.answering(last.question, right)
+    def _cited(self, last: Answered) -> list[Line]:
+        if last.reply.source not in READERS or not last.reply.boxes:
+            return []
+        return evidence.cited(last.reply, self.teller.ocr.text(self.photo), self.photo.size)
 
-    def _corrected(self, last: Answered, told: Telling) -> tuple[Reply, tuple[Correction, ...]]:
-        others = (c for c in self.corrections if c.frame != last.frame)
-        correction = Correction(last.frame, self.teller.tell(self.photo, last.frame), told)
-        return self.reasoned(last, told), (*others, correction)
+    def _evidence(self, last: Answered) -> Evidence:
+        if last.fact:
+            return Evidence(told_by_person(self.corrections, last.fact), last.reply.boxes)
+        if lines := self._cited(last):
+            return evidence.of_reading(last.reply, lines)
+        return evidence.of_looking(last, counted(last.question), self.photo.size)
 
-    def reasoned(self, last: Answered, told: Telling) -> Reply:
-        written = self.teller.reason(last.question, told)
-        return last.reply.model_copy(
-            update={
-                "kind": "answer",
-                "asks": None,
-                "text": wording.from_correction(Answer(written.text, written.probability)),
-                "answer": written.text,
-                "confidence": written.probability,
-                "source": "correction",
-                "runners_up": (),
-                "candidates": (),
-                "attention": (),  # the reasoner used no map and no word weights
-                "word_weights": (),
-            }
-        )
-
-    def overruled(self, last: Answered) -> Answered | None:
-        """The answer from a correction that bears on this question, if there is one."""
-        asked, given = (
-            set(content_words(last.question)),
-            set(content_words(last.reply.answer or "")),
-        )
-        for correction in reversed(self.corrections):
-            if last.reply.box and last.frame.share_inside(correction.frame) < 0.5:
-                continue  # it was said of another thing
-            reply = self.reasoned(last, correction.told)
-            if _is_of_another_thing(asked - ASKING, reply.answer or "", correction):
-                continue
-            reasoned = set(content_words(reply.answer or ""))
-            is_checked = reply.answer in ("yes", "no") and _checks(last, correction)
-            is_new = (reasoned - asked) & correction.added or given & correction.removed
-            is_said = correction.told.outright(last.question)
-            if is_checked or is_new or is_said or self._is_moved(last.question, reply, correction):
-                return replace(last, reply=reply, frame=correction.frame)
-        return None
-
-    def _is_moved(self, question: str, reply: Reply, correction: Correction) -> bool:
-        """For a word that was told already, of something else: "blue", beside a blue sky."""
-        edited = only_in(correction.told.caption, correction.original.caption)
-        return bool(edited & set(content_words(reply.answer or ""))) and (
-            reply.answer != self.teller.reason(question, correction.original).text
-        )
+    def _unreasoned(self, last: Answered, shown: Evidence) -> str:
+        """The text for an answer that the reasoner could add nothing to."""
+        if last.fact:
+            return f"{shown.text} {ON_TRUST}"
+        if last.reply.source == "ocr":
+            return f"{shown.text} {LETTER_BY_LETTER}"
+        if self._cited(last):
+            return f"{shown.text} {PICKED}"
+        is_placed = last.reply.source == "detector" and last.reply.confidence is None
+        return f"{shown.text} {FROM_BOXES}" if is_placed and shown.boxes else ""
 
 
-def _is_of_another_thing(things: set[str], answer: str, correction: Correction) -> bool:
-    """A corrected count or colour holds only for the thing that it was said of."""
-    edited = set(sentences(correction.told.caption)) - set(sentences(correction.original.caption))
-    holding = [words for each in edited if answer in (words := content_words(each))]
-    is_quality = answer.isdecimal() or answer in COLOURS
-    return bool(is_quality and things and holding) and not any(things & set(w) for w in holding)
+def _verdict(reply: Reply, reasoned: str, agrees: bool, is_stated: bool, is_reliable: bool) -> str:
+    """What follows "From that alone"."""
+    given, own = wording.quoted(reply.answer or ""), wording.quoted(reasoned)
+    if agrees and is_stated:
+        backs = "so it backs my answer" if is_reliable else "though I am not sure of it"
+        return f"I also get {given}, {backs}."
+    rests = "my answer rests on that search" if reply.source == "detector" else NO_REASON
+    if agrees:
+        return f"I would also guess {given}, but it does not say so, and {rests}."
+    return f"I would guess {own}, not {given}, so {rests}."
 
 
-def _checks(last: Answered, correction: Correction) -> bool:
-    """ "Is it a cat?" checks the corrected word; "is the ferret asleep?" only uses it."""
-    asked = set(content_words(last.question)) - set(content_words(last.noun))
-    return bool(asked & (correction.added | correction.removed))
+def _in_words(shown: Evidence, sentence: str, verdict: str) -> str:
+    if not sentence:
+        return f"{shown.text} {NOTHING_TOLD}"
+    seen = f"What I see is this: {sentence[:1].lower()}{sentence[1:]}"
+    texts = (
+        f"{shown.text} {seen} From that alone {verdict}",
+        f"{shown.text} From my description of the photo alone {verdict}",
+    )
+    return next((text for text in texts if len(text.split()) <= MOST_WORDS), shown.text)

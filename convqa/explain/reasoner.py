@@ -51,6 +51,14 @@ class Reasoner:
         return pad_sequence(rows, batch_first=True)
 
     @torch.inference_mode()
+    def yes_logits(self, prompts: Sequence[str]) -> list[float]:
+        """The log odds of "yes" against "no"."""
+        ids, (yes, no) = self.encode(prompts), self.encode(["yes", "no"])[:, 0]
+        start = torch.zeros(len(ids), 1, dtype=torch.long)
+        logits = self.model(ids, attention_mask=ids > 0, decoder_input_ids=start).logits[:, 0]
+        return [float(each) for each in logits[:, yes].float() - logits[:, no].float()]
+
+    @torch.inference_mode()
     def answer(self, prompts: Sequence[str]) -> list[Generation]:
         ids = self.encode(prompts)
         result = self.model.generate(

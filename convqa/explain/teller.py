@@ -1,35 +1,73 @@
-"""The models behind explanations. Each loads on first need."""
+"""Telling a photo: words and a caption, of which only what the photo bears out is kept."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 import torch
 
 from convqa.answering.awcf_answerer import AwcfAnswerer
+from convqa.answering.describer import CLAIMS
+from convqa.answering.protocol import View
+from convqa.answering.text_answerer import find
 from convqa.answering.writer import Writer
-from convqa.answers import Generation, spelt
+from convqa.answers import Generation
 from convqa.awcf.grid import pooled
-from convqa.explain.details import detailed
+from convqa.explain.lexicon import content_words, is_usual_noun
+from convqa.explain.meaning import noun_phrases, same_noun, terms
 from convqa.explain.reasoner import Reasoner, prompt
-from convqa.explain.telling import Telling
+from convqa.explain.telling import ASKING, SHOWN, Telling
 from convqa.explain.words import photo_features, word_predictor
 from convqa.geometry import Box
+from convqa.language.nouns import PEOPLE, head
+from convqa.language.words import plural, singular, with_article
 from convqa.models.checkpoint import Checkpoint, Settings
 from convqa.photo import Photo
 from convqa.runtime.cache import Cache, once
+from convqa.scene.detector import Detector
+from convqa.scene.ocr import Ocr
+from convqa.scene.text import Line, Text
 
-WORTH_TELLING = 0.12  # the decoder's least chance for a detail but a count; chosen on `dev`
+# Chosen on `dev`.
+FOUND = 0.7  # a thing's chance of being real, for it to be named
+COUNTED = 0.5  # and for it to be counted beside one that is named
+SEEN = 0.5  # the share of "yes" to "is there a …?" that a noun of the sentence needs
+LIKELY, PLAINLY_SEEN = 0.4, 0.8  # a predicted noun's probability, and the share that it needs
+WELL_READ = 0.95  # the OCR's score for a line
+IS_KIND = -1.1  # the mean log odds of `KIND_PROMPTS`
+MOST_THINGS, MOST_COUNTED, MOST_READ = 4, 5, 10  # names; things of one name; words
+FEWEST_WORDS = 4  # of a sentence that was cut short
 KEPT = 256  # results of each kind
+
+# Where a sentence can end early and still be one.
+CLAUSE = re.compile(r",| (?:with|while|next to|near|in front of|behind|that|on|in|at|by|under) ")
+UNFINISHED = re.compile(r"\b(is|are|an?|the|and|of|to|has|looks|looking|staring|mounted|placed)$")
+KIND_PROMPTS = (
+    "Is {name} a kind of {noun}?",
+    "Caption: this is {name}. Question: is this {other}? Answer:",
+    "Premise: This is {name}. Hypothesis: This is {other}. Does the premise entail the hypothesis?",
+)
+
+
+def read_out(lines: Iterable[Line]) -> str:
+    return f'The text reads "{" ".join(line.text for line in lines)}".'
 
 
 class Teller:
+    """Each model loads on first need."""
+
     def __init__(
-        self, answerer: AwcfAnswerer, writer: Writer, checkpoint: Checkpoint, settings: Settings
+        self,
+        answerer: AwcfAnswerer,
+        writer: Writer,
+        detector: Detector,
+        ocr: Ocr,
+        checkpoint: Checkpoint,
+        settings: Settings,
     ) -> None:
-        self._answerer = answerer
+        self._answerer, self._writer, self._detector, self.ocr = answerer, writer, detector, ocr
         self._words = settings.attribute_words
         self._predictor = once(lambda: checkpoint.load("words", word_predictor(len(self._words))))
-        self._writer = writer
         self.reasoner = once(lambda: Reasoner(checkpoint.tensors("reasoner")))
         self._tellings = Cache[Telling](KEPT)
         self._reasoned = Cache[Generation](KEPT)
@@ -39,32 +77,115 @@ class Teller:
         self._reasoned.clear()
 
     def tell(self, photo: Photo, frame: Box) -> Telling:
-        return self._tellings.get(
-            (photo.key, frame), lambda: self.told(photo, frame, self._writer.caption(photo, frame))
-        )
+        """The models find things in a blank frame, and invent a page's caption, so those get none."""
+
+        def telling() -> Telling:
+            text = self.ocr.text(photo).inside(frame)
+            if photo.flaw or (text.fills(frame) and len(str(text).split()) > MOST_READ):
+                return _with_text(Telling(), text)
+            return self.told(photo, frame, self._writer.caption(photo, frame))
+
+        return self._tellings.get((photo.key, frame), telling)
 
     def told(self, photo: Photo, frame: Box, sentence: str) -> Telling:
-        """The words, and a caption that goes on from `sentence`."""
-        blip, (encoding, _) = self._answerer.blip, self._answerer.encode(photo, (frame,))
-        summary, cells = encoding.tokens[0, 0], pooled(encoding.tokens[:, 1:])[0]
-        told = Telling(self.attributes(photo_features(torch.tensor(summary), torch.tensor(cells))))
+        """What is borne out of `sentence`, then the other things found, then the text read."""
+        text, predicted = self.ocr.text(photo).inside(frame), self.predicted(photo, frame)
+        likely = [
+            word
+            for word, prob in list(predicted.items())[:SHOWN]
+            if prob > LIKELY and is_usual_noun(word) and word not in ASKING
+        ]
+        named = [singular(each[0]) for each in noun_phrases(CLAIMS.sub("", sentence).lower())]
+        seen = self._seen(photo, frame, list(dict.fromkeys([*named, *likely])))
+        sentence, found = _borne_out(sentence, seen, text), self.found(photo, frame)
+        probs = {word: predicted[word] for word in likely if seen[word] > PLAINLY_SEEN}
+        for word in content_words(CLAIMS.sub("", sentence)):
+            if word in predicted or (word in map(head, named) and word not in ASKING):
+                probs[word] = max(predicted.get(word, 0), SEEN)
+        probs |= {name: max(*each, probs.get(name, 0)) for name, each in found.items()}
+        ranked = dict(sorted(probs.items(), key=lambda item: -item[1]))
+        caption = f"{sentence} {_listed(found, sentence)}".strip()
+        return _with_text(Telling(ranked, caption), text)
 
-        def answer(questions: Sequence[str]) -> list[str]:
-            states = blip.encode_questions(encoding, list(map(blip.tokenize, questions)))
-            written = blip.generate([each[0] for each in states])
-            return [
-                spelt(w.text) * (w.probability > WORTH_TELLING or w.text.isdigit()) for w in written
-            ]
-
-        return replace(told, caption=detailed(sentence, told.words, answer))
+    def found(self, photo: Photo, frame: Box) -> dict[str, list[float]]:
+        """The names of the things surely there, the most prominent first, with each one's chance."""
+        found: dict[str, list[float]] = {}
+        for thing in getattr(self._detector, "scene", lambda _: ())(photo):
+            if thing.prob > COUNTED and thing.box.share_inside(frame) > 0.5:
+                found.setdefault(thing.name, []).append(thing.prob)
+        return {name: probs for name, probs in found.items() if max(probs) > FOUND}
 
     @torch.inference_mode()
-    def attributes(self, features: torch.Tensor) -> dict[str, float]:
+    def predicted(self, photo: Photo, frame: Box) -> dict[str, float]:
+        """Eq 1's probability of each attribute word, the likeliest first."""
+        encoding, _ = self._answerer.encode(photo, (frame,))
+        summary, cells = encoding.tokens[0, 0], pooled(encoding.tokens[:, 1:])[0]
+        features = photo_features(torch.tensor(summary), torch.tensor(cells))
         probs, order = self._predictor()(features[None])[0].sigmoid().sort(descending=True)
         return {self._words[i]: p for i, p in zip(order.tolist(), probs.tolist(), strict=True)}
 
     def reason(self, question: str, telling: Telling) -> Generation:
-        if given := telling.outright(question):
-            return Generation(given, 1)  # the person's own answer; there is nothing to reason out
         text = prompt(question, telling)
         return self._reasoned.get(text, lambda: self.reasoner().answer([text])[0])
+
+    def is_kind(self, name: str, noun: str) -> bool:
+        words = {"name": with_article(name.lower()), "noun": noun, "other": with_article(noun)}
+        logits = self.reasoner().yes_logits([each.format(**words) for each in KIND_PROMPTS])
+        return sum(logits) / len(logits) > IS_KIND
+
+    def _seen(self, photo: Photo, frame: Box, names: Sequence[str]) -> dict[str, float]:
+        questions = [f"is there {with_article(name)}?" for name in names]
+        looks = self._answerer.predict(photo, questions, [View(frame)]) if names else ()
+        return {
+            name: look.prob("yes") / (look.prob("yes") + look.prob("no") + 1e-12)
+            for name, (look,) in zip(names, looks, strict=True)
+        }
+
+
+def _borne_out(sentence: str, seen: dict[str, float], text: Text) -> str:
+    """The sentence as far as its first clause with a thing that is not seen, or words not read."""
+    doubts = [
+        m.start() for m in CLAIMS.finditer(sentence) if not find("".join(m.groups("")), text)[0]
+    ]
+    for each in noun_phrases(sentence.lower()):
+        if seen.get(singular(each[0]), 1) < SEEN and singular(each[0]) not in ASKING:
+            doubts.append(each.start())
+    if not doubts and sentence.endswith("."):
+        return sentence
+    starts = (sentence[: m.start()] for m in CLAUSE.finditer(sentence[: min(doubts, default=None)]))
+    whole = [s for s in starts if len(s.split()) >= FEWEST_WORDS and not UNFINISHED.search(s)]
+    return f"{whole[-1]}." if whole else ""
+
+
+def _listed(found: dict[str, list[float]], sentence: str) -> str:
+    """The things that the sentence leaves out, or does not count."""
+    named = [each[0] for each in noun_phrases(sentence.lower())]
+    named += ["person"] * bool(terms(sentence) & PEOPLE)
+    counts = Counter({name: len(probs) for name, probs in found.items()})
+    has_number = any(map(str.isdecimal, terms(sentence)))
+    listed = [
+        with_article(name) if count == 1 and name != plural(name)
+        else f"{count if 1 < count <= MOST_COUNTED else 'some' if count == 1 else 'several'} {plural(name)}"
+        for name, count in counts.items()
+        if not any(same_noun(name, each) for each in named) or (count > 1 and not has_number)
+    ][:MOST_THINGS]  # fmt: skip
+    if not listed:
+        return ""
+    be = "is" if listed[0].startswith(("a ", "an ")) else "are"
+    return f"There {be} {' and '.join(filter(None, [', '.join(listed[:-1]), listed[-1]]))}."
+
+
+def _with_text(told: Telling, text: Text) -> Telling:
+    """With the largest lines that were well read."""
+    clear = [
+        line for line in text.lines if line.score > WELL_READ and re.search(r"\w{3}", line.text)
+    ]
+    kept: list[Line] = []
+    for line in sorted(clear, key=lambda line: -line.height):
+        if sum(len(each.text.split()) for each in (*kept, line)) <= MOST_READ:
+            kept.append(line)
+    if not kept:
+        return told
+    words = {word: line.score for line in kept for word in re.findall(r"\w{3,}", line.text.lower())}
+    caption = f"{told.caption} {read_out(text.only(kept).lines)}".strip()
+    return Telling({**told.probs, **words}, caption)

@@ -1,6 +1,7 @@
 """Training Tell-and-Answer: the word predictor, and the reasoner's adapter."""
 
 import random
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, replace
@@ -12,7 +13,7 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from convqa.bot import Bot
-from convqa.explain.lexicon import content_words, nouns
+from convqa.explain.lexicon import content_words, lemma, nouns
 from convqa.explain.reasoner import Reasoner, prompt
 from convqa.explain.telling import ASKING, Telling, sentences
 from convqa.explain.words import photo_features, word_predictor
@@ -87,6 +88,11 @@ def tellings(bot: Bot, data: Data, openings: dict[int, str], folder: Path) -> di
     return {photo: Telling(**record) for photo, record in zip(openings, records, strict=True)}
 
 
+def _renamed(told: Telling, name: str, other: str) -> Telling:
+    probs = {other if word == lemma(name) else word: p for word, p in told.probs.items()}
+    return Telling(probs, re.sub(rf"(?i)\b{re.escape(name)}\b", lambda _: other, told.caption))
+
+
 def lessons(
     data: Data, told: dict[int, Telling], rare: Sequence[str], seed: int
 ) -> list[tuple[str, str]]:
@@ -109,7 +115,7 @@ def lessons(
                 answer in set(nouns(form.caption)) - set(nouns(question.question))
                 and rng.random() < EDITED
             ):
-                form, answer = form.renamed([answer], other := rng.choice(rare)), other
+                form, answer = _renamed(form, answer, other := rng.choice(rare)), other
             rows.append((prompt(question.question, form), answer))
     return rng.sample(rows, len(rows))
 
