@@ -210,7 +210,7 @@ class Dialogue:
                 return memory, explaining.how_sure(memory)
             case Act.CORRECT:
                 return self._correcting(memory).state(text)
-            case Act.NUMBER if self._correcting(memory).wants_number:
+            case Act.NUMBER if self._correcting(memory).is_value(text):
                 return self._correcting(memory).state(text)
             case Act.NO | Act.EXCLUDE if denied := self._correcting(memory).deny():
                 return denied

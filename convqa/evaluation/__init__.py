@@ -9,6 +9,7 @@ from convqa.errors import InputError
 from convqa.evaluation import (
     answers,
     conversations,
+    corrections,
     declining,
     dialogue,
     everyday,
@@ -39,6 +40,7 @@ PARTS = {
     "declining": declining.declining,
     "routing": declining.routing,
     "telling": telling.telling,
+    "corrections": corrections.corrections,
 }
 
 

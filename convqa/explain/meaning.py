@@ -4,6 +4,7 @@ import re
 
 from convqa.answers import NUMBERS, normalised
 from convqa.explain.lexicon import COLOURS, lemma, nouns
+from convqa.language.nouns import ANIMALS
 from convqa.language.words import split
 
 # Each stands for the first of its group.
@@ -64,6 +65,7 @@ NUMBER_WORDS = NUMBERS | {
         11,
     )
 }
+ALWAYS_NOUNS = ANIMALS | {"sink", "remote", "monitor"}  # in a photo, whatever the lexicon says
 NOT_ITS_HEAD = {"hot dog", "teddy bear"}  # a hot dog is no dog
 
 
@@ -131,11 +133,10 @@ def opposite(text: str) -> str:
 
 def noun_phrases(text: str) -> list[re.Match[str]]:
     """Each run of nouns in lower-case text: "tennis racket". Colours and states are no part of one."""
-    named = {
-        word
-        for word in nouns(text)
-        if not (word in FILLER or word in HUES or state_of(word) or number_of(word) is not None)
-    }
+    named = {*nouns(text), *(word for word in split(text) if lemma(word) in ALWAYS_NOUNS)}
+    named -= (
+        FILLER | HUES | {w for w in named if state_of(w) or "'" in w or number_of(w) is not None}
+    )
     word = rf"(?:{'|'.join(map(re.escape, sorted(named, key=len, reverse=True)))})\b"
     return list(re.finditer(rf"\b(?:hot (?=dog))?{word}(?: {word})*", text)) if named else []
 

@@ -97,7 +97,7 @@ class Teller:
         ]
         named = [singular(each[0]) for each in noun_phrases(CLAIMS.sub("", sentence).lower())]
         seen = self._seen(photo, frame, list(dict.fromkeys([*named, *likely])))
-        sentence, found = _borne_out(sentence, seen, text), self.found(photo, frame)
+        sentence, found = borne_out(sentence, seen, text), self.found(photo, frame)
         probs = {word: predicted[word] for word in likely if seen[word] > PLAINLY_SEEN}
         for word in content_words(CLAIMS.sub("", sentence)):
             if word in predicted or (word in map(head, named) and word not in ASKING):
@@ -142,7 +142,7 @@ class Teller:
         }
 
 
-def _borne_out(sentence: str, seen: dict[str, float], text: Text) -> str:
+def borne_out(sentence: str, seen: dict[str, float], text: Text) -> str:
     """The sentence as far as its first clause with a thing that is not seen, or words not read."""
     doubts = [
         m.start() for m in CLAIMS.finditer(sentence) if not find("".join(m.groups("")), text)[0]

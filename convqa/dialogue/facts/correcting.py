@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from convqa.dialogue import wording
+from convqa.dialogue.belief import Belief, Point
 from convqa.dialogue.facts import edits, statements
 from convqa.dialogue.facts.fact import NAMING, Aspect, Fact, Facts, Form
 from convqa.dialogue.facts.following import bearing, from_words, next_guess, shown
@@ -33,12 +34,13 @@ class Correcting:
     explainer: Explainer
     memory: Memory
 
-    @property
-    def wants_number(self) -> bool:
+    def is_value(self, number: str) -> bool:
         """Whether a bare number puts the last answer right, and picks no candidate."""
-        topic, said = self.memory.topic, self.memory.said
-        is_numeric = said is not None and any(map(str.isdecimal, said.answer or ""))
-        return is_numeric and self.memory.is_last_fresh and len(topic.among) < 2
+        said = self.memory.said
+        if said is None or not self.memory.is_last_fresh or self.memory.topic.asking:
+            return False
+        is_numeric = any(map(str.isdecimal, said.answer or "")) and len(self.memory.topic.among) < 2
+        return number != "last" and (is_numeric or len(number) > 1)
 
     def state(self, value: str) -> Outcome:
         """`value` is what the message says is right."""
@@ -133,7 +135,7 @@ class Correcting:
         reply = from_words(Reply(kind="answer", text="", question=question), answer, noted)
         topic = Topic(self.resolver.language.parse(question))
         if box := fact.about.box:
-            topic = replace(topic, belief=topic.belief.certain(box))
+            topic = replace(topic, belief=Belief(dict[Point, float](fact.about.among)).certain(box))
         question = question if fact.aspect in NAMING else in_their_words(known, question)
         return self._outcome(facts, Answered(reply, question, fact.about.noun, WHOLE, fact), topic)
 
@@ -150,7 +152,7 @@ class Correcting:
         for fact in facts:  # so that "it" is that thing, and its new name finds it among its like
             thing = fact.about
             if fact.aspect in NAMING and thing.box and thing.has_rivals and not fact.denies:
-                memory = memory.noting(Thing(fact.value, thing.box))
+                memory = memory.noting(Thing(fact.value, thing.box, thing.among))
             elif thing.noun and not (thing.box or thing.is_plural or fact.asked):
                 is_one = fact.aspect not in (Aspect.COUNT, Aspect.PRESENCE)
                 memory = memory.noting(Thing(thing.noun)) if is_one else memory

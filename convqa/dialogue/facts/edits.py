@@ -25,7 +25,8 @@ from convqa.language.words import singular, split, with_article
 Likeness = Callable[[str, str], float]
 Edit = Statement | Fact  # a statement still needs its thing to be found
 
-ALIKE = 0.3  # the cosine above which a new name may be for a thing that was left out
+# The cosines above which a new name may be for a thing: where it is what the text is about, and elsewhere.
+ALIKE, MUCH_ALIKE = 0.25, 0.5
 QUOTED = re.compile(r'["“]([^"”]+)["”]')
 
 
@@ -45,7 +46,9 @@ def of_caption(old: str, new: str, answer: str, likeness: Likeness) -> Iterator[
     left_out = [
         each for each in (*things, thing_in(answer)) if each and not _holds(_things(new), each)
     ]
-    renamed = _paired(added, left_out, {b: a for a, b in swaps if _holds(things, a)}, likeness)
+    renamed = _paired(
+        added, left_out, {b: a for a, b in swaps if _holds(things, a)}, _things(new)[:1], likeness
+    )
     stated = [each for each in claims(new) if each not in set(claims(old))]
     for name in added:
         if name in renamed:
@@ -75,7 +78,7 @@ def of_words(old: Sequence[str], new: Sequence[str], likeness: Likeness) -> Iter
     added, left_out = [w for w in new if w not in old], [w for w in old if w not in new]
     names = [word for word in added if thing_in(word)]
     in_place = {now: was for was, now in _swaps(old, new) if thing_in(was)}
-    renamed = _paired(names, list(filter(thing_in, left_out)), in_place, likeness)
+    renamed = _paired(names, list(filter(thing_in, left_out)), in_place, names, likeness)
     for word in added:
         if word in renamed:
             yield _renaming(renamed[word], word)
@@ -109,13 +112,18 @@ def _swaps(old: Sequence[str], new: Sequence[str]) -> list[tuple[str, str]]:
 
 
 def _paired(
-    added: Sequence[str], left_out: Sequence[str], in_place: dict[str, str], likeness: Likeness
+    added: Sequence[str],
+    left_out: Sequence[str],
+    in_place: dict[str, str],
+    main: Sequence[str],
+    likeness: Likeness,
 ) -> dict[str, str]:
     """For each new name, the old one that it stands in for."""
     pairs = {name: thing_in(in_place[name]) for name in added if thing_in(in_place.get(name, ""))}
     ranked = sorted(((likeness(a, b), a, b) for a in added for b in left_out), reverse=True)
     for cosine, name, was in ranked:
-        if cosine > ALIKE and name not in pairs and was not in pairs.values():
+        is_alike = cosine > (ALIKE if name in main else MUCH_ALIKE)
+        if is_alike and name not in pairs and was not in pairs.values():
             pairs[name] = was
     return pairs
 

@@ -19,6 +19,7 @@ class Referent:
     which: str = ""  # the words that single it out
     box: Box | None = None
     has_rivals: bool = False  # there are others of its kind
+    among: tuple[tuple[Box, float], ...] = field(default=(), compare=False)  # with their weights
     is_main: bool = True  # of them, it is the one that people would mean
     is_plural: bool = False
     label: str = field(default="", compare=False)  # "the cup on the left", among its like

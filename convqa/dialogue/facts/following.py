@@ -109,7 +109,7 @@ def in_descriptions(
     is_whole = request.act is not Act.LIST and not reply.box and not request.text
     earlier = reworded(facts, memory.description[1]) if memory.description else ""
     if reply.kind == "answer" and is_whole and (left := unsaid(facts, earlier or reply.text)):
-        added = f"You told me that {', and that '.join(left)}."
+        added = f"You told me that {'; '.join(left)}."
         update = {
             "text": f"{reply.text} {added}".strip(),
             "answer": f"{reply.answer} {added}".strip(),

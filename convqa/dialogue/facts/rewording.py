@@ -24,6 +24,7 @@ HUE = rf"(?:(?:{'|'.join(sorted(SHADES))})[ -])?(?:{'|'.join(sorted(HUES))})(?:-
 COLOURING = rf"\b{HUE}(?:(?:, and |, | and |-and-){HUE})*"
 NUMBER = rf"\b(?:\d+|{'|'.join(NUMBER_WORDS)}|several|a few|a couple of|a pair of)"
 ADJECTIVE = r"(?:(?!(?:and|with|in|on|of|is|are|a|an|the|at|by|near)\b)[\w-]+ )?"
+NOT_AFTER = "(?<!hot )(?<!teddy )"  # a hot dog is no dog
 BE = r" (?:is|are|appears to be)(?: \w+ly)? "
 
 
@@ -32,7 +33,7 @@ def _pattern(noun: str) -> str:
     *before, head = noun.split()
     heads = {head, *(word for word, first in SYNONYMS.items() if first == term(head))}
     forms = sorted(heads | set(map(plural, heads)), key=len, reverse=True)
-    start = f"(?:{re.escape(' '.join(before))} )?" if before else "(?<!hot )(?<!teddy )"
+    start = f"(?:{re.escape(' '.join(before))} )?" if before else NOT_AFTER
     return rf"\b{start}(?:{'|'.join(map(re.escape, forms))})\b"
 
 
@@ -70,7 +71,9 @@ def with_name(fact: Fact, text: str, after: str = "") -> str:
             thing.is_plural and old == plural(thing.head)
         )
         is_named = rf"(?!{re.escape(fact.value)}\b)(?<!{re.escape(fact.value.split()[0])} )"
-        pattern = rf"{after}\b{is_named}(?P<old>{re.escape(old)})\b"
+        pattern = (
+            rf"{after}\b{NOT_AFTER if ' ' not in old else ''}{is_named}(?P<old>{re.escape(old)})\b"
+        )
         text = _sub(pattern, plural(fact.value) if is_many else fact.value, text)
     return text
 
@@ -108,7 +111,7 @@ def _with_colour(fact: Fact, text: str) -> str:
     text = _sub(rf"{thing}{BE}(?:\w+ed )?(?P<old>{COLOURING})", value, text)
     if value.lower() in text.lower() or fact.about.part:
         return text
-    return _sub(rf"\b(?:an?|the) (?P<old>){thing}", f"{value} ", text, 1)
+    return _sub(rf"\b(?:an?|the) (?P<old>){ADJECTIVE}{thing}", f"{value} ", text, 1)
 
 
 def _with_count(fact: Fact, text: str) -> str:

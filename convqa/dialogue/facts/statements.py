@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from convqa.explain.meaning import (
     FILLER,
+    OF_THE_PHOTO,
     is_colour,
     noun_phrases,
     number_of,
@@ -15,12 +16,16 @@ from convqa.language import nouns
 from convqa.language.words import singular
 
 DETERMINER = r"\b(?:the|that|this|those|these|my|our|his|her|their)"
+PREPOSITION = r"\b(?:on|in|by|at|under|near|behind|next to) "
 ADVERBS = r"(?: (?:\w+ly|in fact|just|only|still|always|more|like|rather|definitely|made of|wide))*"
 BE = rf"{ADVERBS}(?:'s|s| is| are| was| were| (?:has|have)(?: always)? been| should be){ADVERBS}"
 SAYS = rf"{ADVERBS} (?:says|reads|said|should say|should read){ADVERBS}:?"
 DENIAL = re.compile(
     r"(?:\b(?:not|isnt|arent|aint|is no|s no|are no)|n't)(?: even| really| actually| look like)* "
     r"(?P<value>[\w:.$£€ -]+?)(?= *(?:$|[,;!?]|\.(?!\d)| (?:but|it|its|that|they|lol|at all|to me)\b))"
+)
+PLACED = re.compile(
+    r"the (?:thing|object|item|animal|creature) (?:that is )?(?:on|in|by|under|near|next|behind)\b"
 )
 # Nouns that speak of the chat or the photo, and of no thing in it.
 NO_THINGS = set(
@@ -37,6 +42,11 @@ class Statement(NamedTuple):
     mentioned: tuple[str, ...] = ()  # other things that it names, which "it" may stand for
     is_text: bool = False  # the subject says this
     denies: bool = False
+
+    @property
+    def is_elsewhere(self) -> bool:
+        """Whether the subject gives a thing's place, and no name: "the animal on the bed"."""
+        return PLACED.match(self.subject) is not None
 
 
 def bare(value: str) -> str:
@@ -87,8 +97,11 @@ def _subject(before: str, verb: str) -> str:
         things = noun_phrases(found[1]) if found else []
         if found and things and not re.search(r"\b(it|its|he|she|they|i|you|is)\b", found[1]):
             subject = re.sub(rf"^(?!his|her){DETERMINER}( \w+'s(?= ))?", _plain, found[1])
-            if singular(nouns.head(things[0][0])) not in NO_THINGS:
-                return subject
+            is_thing = singular(nouns.head(things[0][0])) not in NO_THINGS
+            if is_thing or PLACED.match(subject):
+                return re.sub(r" (?:there|here)$", "", OF_THE_PHOTO.sub("", subject).strip())
+            if re.search(PREPOSITION, found[1]):  # "the word on the sign" is not the sign
+                break
     return ""
 
 
@@ -103,10 +116,11 @@ def _mentioned(text: str) -> tuple[str, ...]:
         found[0]
         for found in noun_phrases(text)
         if re.search(rf"(?:{DETERMINER}|'s)(?: \w+)? $", text[: found.start()])
+        and not re.search(rf"{PREPOSITION}\w+ $", text[: found.start()])
         and not re.match(r"'s \w+[,.]| (?:say|said|think|thought|told|reckon)", text[found.end() :])
     ]
     return tuple(
         each
         for each in reversed(things)
-        if singular(each) not in NO_THINGS and plain_words(each) and each not in FILLER
+        if singular(nouns.head(each)) not in NO_THINGS and plain_words(each) and each not in FILLER
     )

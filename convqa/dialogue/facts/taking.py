@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from functools import cached_property
 
+from convqa.dialogue.facts.edits import ALIKE
 from convqa.dialogue.facts.fact import Aspect, Fact, Facts, Form, Query, Referent, as_known
 from convqa.dialogue.facts.queries import SORTS, query
 from convqa.dialogue.facts.rewording import in_our_words
@@ -54,6 +55,12 @@ def _is_name(value: str) -> bool:
     return bare(value) != value or (is_plural and value == value.strip() and len(value.split()) < 3)
 
 
+def _may_be_colour(value: str) -> bool:
+    """No list holds every colour, so after a question about one, only what is plainly else is not."""
+    is_else = _is_name(value) or state_of(value) or number_of(value) is not None
+    return is_colour(bare(value)) or not (is_else or value.split()[0].endswith("ing"))
+
+
 @dataclass(frozen=True)
 class Taking:
     resolver: Resolver
@@ -76,17 +83,19 @@ class Taking:
     def facts(self, said: Statement) -> Facts:
         """None, if the statement is about nothing that can be told."""
         thing, asked, value = self._subject(said), self.asked, bare(said.value)
-        is_same = asked and (thing is None or self._is_asked_about(thing))
+        is_same = asked and (self._is_asked_about(thing) if thing else not said.is_elsewhere)
         if value.lower() in ("yes", "no") and not said.denies:
             return self._confirmed(asked, value.lower() == "yes") if asked else ()
-        if said.is_text or (is_same and self.memory.topic.reads):
-            return self._text(said, asked if is_same and self.memory.topic.reads else None, thing)
+        is_read = bool(is_same) and self._is_of_reading(said)
+        if said.is_text or is_read:
+            return self._text(said, asked if is_read else None, thing)
         if asked and is_same and (own := self._answering(said, asked)):
             return own
         is_name = _is_name(said.value)
         thing = thing or (self._renamed(said) if is_name else self._spoken_of())
         if thing is None:
-            return ()
+            is_there = is_name and not said.denies
+            return (Fact(Aspect.PRESENCE, Referent(singular(value)), ""),) if is_there else ()
         own = (self._name(said, thing),) if is_name else self._property(said, thing)
         if asked and is_name and asked.form in (Form.OPEN, Form.NAME) and self._is_answer(thing):
             is_placed = "where" in asked.rest and self.given != thing_in(self.given)
@@ -108,6 +117,14 @@ class Taking:
 
     def _subject(self, said: Statement) -> Referent | None:
         """The thing that the message itself names. Another noun in it must be in the photo."""
+        if said.is_elsewhere:  # "the thing on the table" is what "what is on the table?" gives
+            place = re.sub(r"^the \w+ (that is )?", "", said.subject)
+            seen = self.resolver.vision.answer(Question(f"What is {place}?"), Stress()).answer.text
+            noun, name = singular(thing_in(seen)), bare(said.value)
+            is_it = noun and (
+                not _is_name(said.value) or self.explainer.likeness(name, noun) > ALIKE
+            )
+            return as_known(self.memory.corrections, Referent(noun)) if is_it else None
         if said.subject:
             return self.thing(said.subject)
         for noun in said.mentioned:
@@ -116,6 +133,12 @@ class Taking:
             if is_known or (where.assumes and not self.resolver.vision.is_absent(where)):
                 return self.thing(f"the {noun}")
         return None
+
+    def _is_of_reading(self, said: Statement) -> bool:
+        """ "That's an 8" is about the text just read, and "that's a tram" about what bears it."""
+        is_thing = bare(said.value) != said.value and re.fullmatch(r"[a-z -]{3,}", bare(said.value))
+        is_open = self.asked is not None and self.asked.form in (Form.OPEN, Form.NAME)
+        return self.memory.topic.reads and is_open and (said.is_text or not is_thing)
 
     def _is_asked_about(self, thing: Referent) -> bool:
         assert self.asked is not None
@@ -130,7 +153,9 @@ class Taking:
     def _answering(self, said: Statement, asked: Query) -> Facts:
         """Where the value is of the sort that the last question asked for."""
         value, thing, is_name = bare(said.value), asked.about, _is_name(said.value)
-        if asked.form is Form.COLOUR and not asked.rest and (not is_name or is_colour(value)):
+        if asked.form is Form.COLOUR and not asked.rest:
+            if not _may_be_colour(said.value):
+                return ()
             return (Fact(Aspect.COLOUR, thing, value, self.given, denies=said.denies),)
         if (number := number_of(value)) is not None and not said.denies:
             is_all = asked.form is Form.PRESENCE or (asked.form is Form.COUNT and not asked.rest)
@@ -278,8 +303,9 @@ class Taking:
             bonuses[asked.about] = 0.0
         if asked and answer:
             bonuses[answer] = ANSWER_BONUS * ("where" not in asked.rest)
-        if not bonuses and not self.memory.things:
-            bonuses = dict.fromkeys(map(Referent, self.explainer.things), 0.0)
+        if not bonuses or said.is_elsewhere:
+            alike = (t for t in self.explainer.things if self.explainer.likeness(name, t) > ALIKE)
+            bonuses = dict.fromkeys(map(Referent, alike), 0.0)
         denied = name if said.denies else bare(said.was)
         for thing in bonuses:
             if denied and same_noun(denied, thing.head):
