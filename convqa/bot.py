@@ -28,6 +28,7 @@ from convqa.runtime.device import backend_for
 from convqa.runtime.ops import Backend
 from convqa.scene.detector import Detector
 from convqa.scene.ocr import Ocr
+from convqa.scene.verifier import Verifier
 
 
 class Bot:
@@ -44,7 +45,8 @@ class Bot:
         self.answerer = AwcfAnswerer(
             Blip(backend), awcf, self.calibration.right, self.router.shift, self.settings
         )
-        self.detector = Detector(backend, self.calibration.nms)
+        self.verifier = checkpoint.load("verifier", Verifier())
+        self.detector = Detector(backend, self.calibration.nms, self.verifier)
         self.writer = Writer(backend)
         self.ocr = Ocr()
         self.second = TextAnswerer(self.writer, self.ocr)

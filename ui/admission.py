@@ -5,7 +5,6 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import TypeVar
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
@@ -20,8 +19,6 @@ STALL = 15  # seconds that a body may pause
 UPLOAD_TIME = 300  # seconds for a whole body: a 20 MB photo at 1 Mbit/s fits
 # Steps at once. A client has two, so that one slow step does not hold up its other requests.
 MAX_STEPS, MAX_STEPS_EACH = 8, 2
-
-T = TypeVar("T")
 
 
 @dataclass
@@ -39,13 +36,13 @@ class Job:
     _client_steps: asyncio.Semaphore
     _all_steps: asyncio.Semaphore
 
-    async def run(self, step: Callable[[], T]) -> T:
+    async def run[T](self, step: Callable[[], T]) -> T:
         async with self._client_steps, self._all_steps:
             if await self._request.is_disconnected():
                 raise ClientDisconnect
             return await run_in_threadpool(step)
 
-    async def results(self, steps: Iterator[T | None]) -> AsyncIterator[T]:
+    async def results[T](self, steps: Iterator[T | None]) -> AsyncIterator[T]:
         """What `steps` gives, leaving out its pauses."""
         while taken := await self.run(lambda: [*islice(steps, 1)]):
             if (result := taken[0]) is not None:

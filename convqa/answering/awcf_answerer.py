@@ -99,7 +99,8 @@ class AwcfPrediction:
         return tuple(zip((self.question[a:b] for a, b in spans), weights.values(), strict=True))
 
     def prob(self, answer: str) -> float:
-        return float(self.probs[self.answerer.index(answer)])
+        index = self.answerer.index(answer)
+        return float(self.probs[index]) if index else 0.0
 
     def distance(self, other: Self) -> float:
         return float((self.probs - other.probs).abs().sum() / 2)

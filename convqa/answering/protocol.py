@@ -44,7 +44,7 @@ class Prediction(Protocol):
         """What it made of the question and the view, as one vector."""
 
     def prob(self, answer: str) -> float:
-        """Of a common short answer, uncalibrated."""
+        """Of a common short answer, uncalibrated. Any other has none."""
 
     def distance(self, other: Self) -> float:
         """The total variation between the two distributions over answers."""

@@ -13,37 +13,35 @@ from convqa.answering.calibration import (
     RegionEvidence,
     logit,
 )
+from convqa.answering.counting import WORTH_SHOWING, counted
+from convqa.answering.looks import PhotoLooks, yes_logit
 from convqa.answering.protocol import Answerer, Prediction, View
 from convqa.awcf.grid import coverage
 from convqa.dialogue.belief import Belief, Point, side_of
-from convqa.dialogue.protocols import Answer, Fit, Reading, Stress
+from convqa.dialogue.protocols import MAX_REGIONS, Answer, Reading, Stress
 from convqa.geometry import WHOLE, Box
 from convqa.language.question import Question, how_many
 from convqa.language.words import with_article
 from convqa.photo import Photo
 from convqa.runtime.threads import single_threaded
-from convqa.scene.detector import CLOSE, WIDE, Detector, frame
+from convqa.scene.detector import Detector
+from convqa.scene.framing import CLOSE, SAME_THING, WIDE, frame
 from convqa.scene.pointing import names_of, thing_at
+from convqa.scene.things import Thing
 
+THIRD = 0.25  # of the second region's prominence, which any further one needs to be compared
 ATTENTION_POWER = 0.25  # α12 settles on one thing, so it only nudges the order of candidates
 PREDICATE_ODDS = 3.0  # people seldom mean the modifier; β can overturn this, but rarely does
-DETECTOR_WEIGHT = 1.0  # of its opinion of a description, beside BLIP's; chosen on `dev`
 # Chosen on `train` and `dev`. In the whole photo BLIP follows a description well, and a place badly.
 SURE_IN_PLACE = 0.6
 SURE_OF_CROP, SURE_OF_COARSE = 0.6, 0.85  # the decoder's probability; a confidence
 NAME_WEIGHT, NAME_FLOOR = 0.3, 0.002  # of the answerer beside the detector, for a click's name
 WORTH_A_LOOK = 0.25  # of the likeliest region's prominence
 STRONG_RIVAL = 0.5  # of a region's prominence. A weaker one is often false, and cuts off its scene
+VERIFIED = 0.5  # the probability of a thing above which it is not doubted
 PLAINLY_THERE = 0.27  # a detector's score that 98% of absent things fall below
-# Patches along the side of a coarse view. On `dev`, colours need few; what a thing does needs more.
-COARSE_SCENE, COARSE_LOOKS, COARSE_MANY = 16, 12, 10
 
 Readings = dict[Point, tuple[Prediction, Answer]]  # the likeliest first
-
-
-def _yes_logit(prediction: Prediction) -> float:
-    yes, no = prediction.prob("yes"), prediction.prob("no")
-    return logit(yes / (yes + no + 1e-12))
 
 
 def phrase_evidence(readings: Readings) -> dict[Point, PhraseEvidence]:
@@ -73,12 +71,32 @@ class PhotoVision:
         self.answerer.prepare(self.photo)
         self.detector.proposals(self.photo)
 
+    @property
+    def looks(self) -> PhotoLooks:
+        return PhotoLooks(self.photo, self.answerer, self.detector)
+
     def regions(self, question: Question) -> dict[Box, float]:
         found = self._found(question)
         if len(found) < 2:
             return found
+        boxes, weights = list(found), list(found.values())
+        if not (question.subject and question.subject.place):
+            boxes = [b for b in boxes if found[b] > THIRD * weights[1]][:MAX_REGIONS]
+        kept = self.looks.of_its_sex(question.noun, boxes[:MAX_REGIONS])
+        boxes = kept + boxes[MAX_REGIONS:]
         whole = self.predict(question, Stress())
-        return {box: p * self._attention(whole, box) ** ATTENTION_POWER for box, p in found.items()}
+        return {b: found[b] * self._attention(whole, b) ** ATTENTION_POWER for b in boxes}
+
+    def things(self, noun: str = "") -> Sequence[Thing]:
+        if noun:
+            return self.detector.instances(self.photo, noun)
+        return self.detector.scene(self.photo)
+
+    def count(self, question: Question, noun: str) -> Reading:
+        look, things = self.predict(question, Stress()), self.things(noun)
+        likely = [thing.box for thing in things if thing.prob > WORTH_SHOWING][:MAX_REGIONS]
+        others = set(likely) - set(self.looks.of_its_sex(noun, likely))
+        return self._reading(look, counted(look, [t for t in things if t.box not in others]))
 
     def phrases(self, question: Question) -> dict[str, float]:
         if not question.phrases:
@@ -116,6 +134,9 @@ class PhotoVision:
         look, answer = self._final(question, stress, gamma5)
         if question.choices:
             _, answer, _ = look.jointly((), gamma5, question.choices)
+        return self._reading(look, answer, gamma5)
+
+    def _reading(self, look: Prediction, answer: Answer, gamma5: float | None = None) -> Reading:
         return Reading(
             answer,
             self.answerer.gamma5 if gamma5 is None else gamma5,
@@ -124,14 +145,7 @@ class PhotoVision:
             words=look.word_weights,
         )
 
-    def fits(self, description: str, boxes: Sequence[Box]) -> dict[Box, Fit]:
-        fits = {}
-        for box, each in self._coarse(f"is this {with_article(description)}?", boxes, True).items():
-            yes, detected = _yes_logit(each), self.detector.match(self.photo, description, box)
-            fits[box] = Fit(float(expit(yes)), yes + DETECTOR_WEIGHT * logit(detected))
-        return fits
-
-    def locate(self, x: float, y: float, noun: str) -> tuple[Box, str]:
+    def locate(self, x: float, y: float, noun: str) -> Thing:
         return thing_at(self.detector, self.photo, x, y, noun)
 
     def frame(self, question: Question, stress: Stress) -> Box:
@@ -149,8 +163,8 @@ class PhotoVision:
         """Words that picked a region are tried on the whole photo first, and the surer way stands."""
         if not stress.box:
             return self._answered(self.predict(question, stress), gamma5)
-        if question.asks_name and (names := names_of(self.detector, self.photo, stress.box)):
-            return self._named(question, stress, names, gamma5)
+        if question.asks_name:
+            return self._named(question, stress, gamma5)
         if not (stress.is_described or stress.is_placed) or question.phrases:
             return self._closely(question, stress, gamma5)
         in_place = self._predict(question.worded(), View(pin=stress.box))
@@ -162,17 +176,22 @@ class PhotoVision:
         return self._closely(question, stress, gamma5)
 
     def _named(
-        self, question: Question, stress: Stress, names: dict[str, float], gamma5: float | None
+        self, question: Question, stress: Stress, gamma5: float | None
     ) -> tuple[Prediction, Answer]:
         """The detector's names and the answerer's own are each scored by both. A crop alone is often
         named for what stands around the thing."""
         assert stress.box is not None
-        seen = self.predict(replace(question, is_about_looks=True), stress)
-        own = seen.answer(gamma5).text
-        names = {own: self.detector.match(self.photo, own, stress.box)} | names
-        each = {name: seen.jointly((), gamma5, [name]) for name in names}
-        best = max(names, key=lambda n: names[n] * (each[n][2] + NAME_FLOOR) ** NAME_WEIGHT)
-        return seen, each[best][1]
+        box, seen = stress.box, self.predict(replace(question, is_about_looks=True), stress)
+        own, names = seen.answer(gamma5), names_of(self.detector, self.photo, box)
+        names += (each for each in self.things(own.text) if each.box.iou(box) > SAME_THING)
+        if not names:
+            return seen, own
+        each = {name: seen.jointly((), gamma5, [name])[1:] for _, name, _ in names}
+        best = max(names, key=lambda n: n.claim * (each[n.name][1] + NAME_FLOOR) ** NAME_WEIGHT)
+        answer = each[best.name][0]
+        if answer.confidence > best.prob:
+            return seen, answer
+        return seen, Answer(best.name, best.prob, "detector")
 
     def _closely(
         self, question: Question, stress: Stress, gamma5: float | None = None
@@ -191,12 +210,13 @@ class PhotoVision:
         if not (noun := question.assumes):
             return None
         scores = self.detector.scores(self.photo, noun)
-        if scores[best := scores.argmax()] > PLAINLY_THERE:
+        is_verified = any(thing.prob > VERIFIED for thing in self.things(noun))
+        if scores[best := scores.argmax()] > PLAINLY_THERE or is_verified:
             return None
-        one, things = with_article(noun), self.detector.things(self.photo)
+        one, things = with_article(noun), self.detector.anything(self.photo)
         checks = (f"is there {one}?", f"can you see the {noun}?", f"is this a photo of {one}?")
         *seen, (count,) = self.answerer.predict(self.photo, [*checks, how_many(noun)], [View()])
-        present, visible, pictured = (_yes_logit(look) for (look,) in seen)
+        present, visible, pictured = (yes_logit(look) for (look,) in seen)
         return PremiseEvidence(
             detected=logit(scores[best]),
             present=present,
@@ -239,7 +259,7 @@ class PhotoVision:
 
     def readings(self, question: Question, stress: Stress, points: Sequence[Point]) -> Readings:
         """Under each of `points` that has a rival. Regions are seen coarsely first."""
-        boxes = [point for point in points if isinstance(point, Box)]
+        boxes = [point for point in points if isinstance(point, Box)][:MAX_REGIONS]
         phrases = [point for point in points if isinstance(point, str)]
         readings = self._compared(question, stress, boxes) if len(boxes) > 1 else {}
         if len(phrases) > 1:
@@ -256,7 +276,8 @@ class PhotoVision:
         """A coarse view takes silver for white, so where all agree, the two likeliest
         get a closer look if they are in doubt."""
         text, found = question.worded(stress.phrase, pinned=True), self._found(question)
-        coarse = self._coarse(text, stress.among, question.is_about_looks)
+        among = stress.among if len(stress.among) <= MAX_REGIONS else boxes
+        coarse = self.looks.coarse(text, among, question.is_about_looks)
         readings: Readings = {box: self._answered(coarse[box]) for box in boxes}
         agree = len({answer.text for _, answer in readings.values()}) == 1
         first, second = (found.get(box, 0) for box in boxes[:2])
@@ -265,14 +286,6 @@ class PhotoVision:
                 if readings[box][1].confidence < SURE_OF_COARSE:
                     readings[box] = self._answered(self.predict(question, stress.on(box)))
         return readings
-
-    def _coarse(self, text: str, boxes: Sequence[Box], close: bool) -> dict[Box, Prediction]:
-        """All the regions at once, each on a small grid."""
-        boxes = sorted(boxes)  # in any order, the same regions are encoded once
-        views = [View(frame(box, boxes, self.size, CLOSE if close else WIDE), box) for box in boxes]
-        near = COARSE_LOOKS if len(boxes) <= 2 else COARSE_MANY
-        (looks,) = self.answerer.predict(self.photo, [text], views, near if close else COARSE_SCENE)
-        return dict(zip(boxes, looks, strict=True))
 
     def _attention(self, look: Prediction, box: Box) -> float:
         return float(look.attention.ravel() @ coverage(box, len(look.attention)))

@@ -6,16 +6,15 @@
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from convqa.dialogue import declining, explaining, reading, wording
-from convqa.dialogue.belief import Belief
+from convqa.dialogue import clicking, declining, explaining, reading, wording
 from convqa.dialogue.choosing import Choice
 from convqa.dialogue.facts import following
 from convqa.dialogue.facts.correcting import Correcting
 from convqa.dialogue.facts.fact import Facts
 from convqa.dialogue.facts.rewording import in_our_words, in_their_words
-from convqa.dialogue.locating import Locator
 from convqa.dialogue.manager import Manager, Turn
 from convqa.dialogue.protocols import Answered, Explainer, Reader, Vision
+from convqa.dialogue.questions import Questions
 from convqa.dialogue.referring import Resolver
 from convqa.dialogue.replies import joined, notice, reply, step
 from convqa.dialogue.state import Memory, Thing, Topic
@@ -99,20 +98,19 @@ class Dialogue:
 
     def point(self, memory: Memory, x: float, y: float) -> Iterator[Reply | Outcome]:
         """A click answers the last question for that thing, and holds for the next."""
-        topic, box = self._resolver.pointed(memory.topic, x, y)
-        memory = replace(memory, click=(x, y))
-        if reading.is_read_out(topic):
+        topic, thing = clicking.pointed(self._resolver, memory.topic, x, y)
+        memory, box = replace(memory, click=(x, y)), thing.box
+        assert box is not None
+        if topic.reads and not self.reader.text().inside(box.padded(0.01, 0.01)).lines:
+            yield clicking.held(memory, thing, self.vision.size)
+        elif reading.is_read_out(topic):
             yield self._noted(memory, self._texts(memory).at(topic, box, (x, y)))
-            return
-        if topic.question.subject:
+        elif topic.question.subject:
             turn = self.manager.update(topic, topic.belief.only(box))
             memory, answered = self._noted(memory, turn)
             yield from self._serve(memory, [], [answered])
-            return
-        pointed = notice("needs_more", wording.POINTED)
-        memory = replace(memory, topic=Topic(belief=Belief().certain(box)), context=Context())
-        where = {"box": box.pixels(self.vision.size)}
-        yield memory.noting(Thing("", box)), pointed.model_copy(update=where)
+        else:
+            yield clicking.held(memory, thing, self.vision.size)
 
     def edit(
         self, memory: Memory, last: Answered, caption: str | None, words: list[str] | None
@@ -125,6 +123,10 @@ class Dialogue:
     @property
     def _resolver(self) -> Resolver:
         return Resolver(self.language, self.vision)
+
+    def _questions(self, memory: Memory) -> Questions:
+        vouched = self.explainer(memory.corrections).vouched
+        return Questions(self.manager, self._resolver, memory, vouched)
 
     def _texts(self, memory: Memory) -> reading.TextQuestions:
         return reading.TextQuestions(self.reader, self._resolver, self.manager, memory)
@@ -167,7 +169,7 @@ class Dialogue:
 
     def _dispatch(self, memory: Memory, request: Request) -> Generator[Reply, None, Outcome]:
         (act, text), topic = request, memory.topic
-        locator = Locator(self.manager, self._resolver)
+        questions = self._questions(memory)
         writing, texts = Writing(self.reader, self._resolver, memory), self._texts(memory)
 
         def choice() -> Choice:
@@ -188,14 +190,16 @@ class Dialogue:
             case Act.OFF_TOPIC if text and texts.is_about_page(text):
                 yield notice("working", reading.WORKING)
                 turn = texts.ask(text)
-            case Act.QUESTION if self.language.parse(text).asks_side:
-                turn = self._ask(memory, text, locator.side)
             case Act.QUESTION:
-                turn = self._ask(memory, text)
+                turn = questions.ask(text)
             case Act.SHOW:
-                turn = self._ask(memory, text, locator.show)
+                turn = questions.show(text)
+            case Act.DESCRIBE | Act.MORE if missing := questions.missing(text):
+                turn = missing
             case Act.DESCRIBE | Act.MORE:
                 return (yield from writing.describe(text, more=act is Act.MORE))
+            case Act.LIST if listed := questions.enumerate(text):
+                turn = listed
             case Act.LIST:
                 return (yield from writing.enumerate(text))
             case Act.UNCLEAR | Act.REMARK if topic.asking:
@@ -236,18 +240,6 @@ class Dialogue:
                 turn = choice().skip()
         return self._noted(memory, (turn[0], declining.hopeless(turn[1]) or turn[1]))
 
-    def _ask(self, memory: Memory, text: str, then: Callable[[Topic], Turn] | None = None) -> Turn:
-        topic = self._resolver.topic(memory, text)
-        noun, is_chosen = topic.question.assumes, topic.stress.box and not topic.picked_by
-        is_vouched = nouns.head(noun) in self.explainer(memory.corrections).vouched
-        asked, answered = (text.lower() for text in memory.context)
-        is_vouched |= noun == answered or (
-            asked.endswith(f" {noun}?") and answered == "yes"
-        )  # by the bot itself
-        if noun and not (is_chosen or is_vouched) and self.vision.is_absent(topic.question):
-            return Topic(topic.question, is_doubted=True), notice("absent", wording.absent(noun))
-        return (then or self.manager.advance)(topic)
-
     def _ask_about(self, memory: Memory, choice: Choice, description: str) -> Turn:
         """The last question again, about something that is none of its candidates."""
         question, mention = choice.topic.question, self.language.parse(description).subject
@@ -256,7 +248,11 @@ class Dialogue:
         name = f"the {self._resolver.mention(description).description(question.noun)}"
         is_bare = mention.pronoun in ("", "one") and not mention.noun
         text = question.about(name if is_bare else description)
-        return self._texts(memory).ask(text) if choice.topic.reads else self._ask(memory, text)
+        return (
+            self._texts(memory).ask(text)
+            if choice.topic.reads
+            else self._questions(memory).ask(text)
+        )
 
     def _noted(self, memory: Memory, turn: Turn) -> Outcome:
         facts = memory.corrections
@@ -283,7 +279,8 @@ def _with_things(memory: Memory, last: Answered) -> Memory:
     named = answer if nouns.head(answer) in nouns.PEOPLE | nouns.ANIMALS else ""
     if box or (subject and subject.noun and not subject.is_plural):
         among = tuple((each, topic.belief.prior[each]) for each in topic.among)
-        return memory.noting(Thing(topic.called or topic.question.noun or named, box, among))
+        name = answer if topic.question.asks_name else topic.called or topic.question.noun or named
+        return memory.noting(Thing(name, box, among))
     return memory.noting(Thing(named)) if named else memory
 
 

@@ -1,63 +1,129 @@
-"""Questions that boxes answer better than an answerer does: where a thing is, and on which side."""
+"""Questions that boxes answer better than an answerer does: where, which side, which is bigger.
 
+The patterns are of plain questions, as the language model writes them.
+"""
+
+import re
 from dataclasses import dataclass, replace
 
 from convqa.dialogue import places, wording
 from convqa.dialogue.manager import Manager, Turn
+from convqa.dialogue.protocols import Stress
 from convqa.dialogue.referring import Resolver
 from convqa.dialogue.replies import notice
 from convqa.dialogue.state import Memory, Topic
 from convqa.geometry import WHOLE, Box
 from convqa.reply import Reply
 
-RIVAL = 0.3  # of the likeliest region's weight, for another to count as one of the things
-OF_THE_PHOTO = ("photo", "picture", "image", "frame", "me", "us")
+RIVAL = 0.4  # of the likeliest region's weight, for another to count as one of the things
+WORTH_SAYING = 0.4  # the answerer's confidence in "on the table"
+OF_THE_PHOTO = re.compile(r"\b(photo(graph)?|pic(ture)?|image|frame|shot|screen|me|us)$")
+WHERE_IS = re.compile(r"where (is|are) it( in (the|this) \w+)?\W*", re.IGNORECASE)
+EITHER_SIDE = re.compile(
+    r"\b(left|right)( side)? or (on |to )?(the |my )?(left|right)\b( side)?(?: of (?P<of>.+))?"
+    r"|^(on )?(which|what) side (?:of (?P<first>.+?) )?(is|are)\b"
+)
+DIRECTION = re.compile(r"\b(fac|point|go|look|head|turn|mov|lean|curv|bend|hand)(e|es|s|ed|ing)?\b")
+ONE_SIDE = re.compile(
+    r"(?:is|are) (?P<thing>.+?) (?:(?:on|to|at) (?:the|my) )?(?P<side>left|right)(?: side)?"
+    r"(?: of (?P<of>.+))?"
+)
+MORE = r"(?P<more>bigger|larger|smaller|taller|shorter|higher|lower|closer|nearer|f[au]rther)"
+WHICH_IS_MORE = re.compile(
+    rf"(?:which|who|what)(?: \w+)? is {MORE}(?: away| to \w+(?: camera)?)?,? (?P<a>.+) or (?P<b>.+)"
+)
+IS_MORE = re.compile(rf"(?:is|are) (?P<a>.+) {MORE}(?: away| to the camera)? than (?P<b>.+)")
 
 
 @dataclass(frozen=True)
 class Locator:
     manager: Manager
     resolver: Resolver
+    memory: Memory
 
-    def show(self, topic: Topic) -> Turn:
+    def answer(self, topic: Topic) -> Turn | None:
+        """None if the question is of no such kind, or its things are not found."""
+        text, subject = topic.question.text.lower().rstrip("?"), topic.question.subject
+        if subject and subject.noun and WHERE_IS.fullmatch(topic.question.about("it")):
+            return self.show(topic)
+        if found := WHICH_IS_MORE.fullmatch(text) or IS_MORE.fullmatch(text):
+            return self._compared(topic, found)
+        if DIRECTION.search(text):
+            return None
+        if found := EITHER_SIDE.search(text):
+            return self._side(topic, found["of"] or found["first"] or "")
+        if (found := ONE_SIDE.fullmatch(text)) and "ing " not in f"{found['thing']} ":
+            thing = self.resolver.topic(self.memory, found["thing"])
+            asked = replace(thing, question=replace(thing.question, text=topic.question.text))
+            return self._side(asked, found["of"] or "", found["side"])
+        return None
+
+    def show(self, topic: Topic) -> Turn | None:
         topic, boxes = self._things(topic)
         if not boxes:
-            return self.manager.advance(topic)
-        place = places.where(boxes[0])
-        return self._said(
-            topic, boxes, place, wording.shown(topic.question.noun, place, len(boxes))
-        )
+            return None
+        place, setting = places.where(boxes[0]), ""
+        if len(boxes) == 1:
+            seen = self.manager.vision.answer(topic.question, Stress()).answer
+            is_setting = re.match(r"\w+ (?!.*(left|right|middle|center|top|bottom))", seen.text)
+            setting = seen.text * bool(is_setting and seen.confidence > WORTH_SAYING)
+        place = ", ".join(filter(None, (setting, place)))
+        text = wording.shown(topic.question.noun, place, len(boxes))
+        return self._said(topic, boxes, place, text)
 
-    def side(self, topic: Topic) -> Turn:
-        """Of the photo, or of the thing that follows "of"."""
+    def _side(self, topic: Topic, of: str, supposed: str = "") -> Turn | None:
+        """Of the photo, or of another thing."""
         topic, boxes = self._things(topic)
-        _, of, name = topic.question.text.lower().rstrip("?").rpartition(" of ")
-        anchors, name = [WHOLE], name * ("left" not in name and not name.endswith(OF_THE_PHOTO))
-        if of and name:
-            other = self.resolver.topic(Memory(), name)
+        anchors, of = [WHOLE], of * (not OF_THE_PHOTO.search(of))
+        if of:
+            other = self.resolver.topic(self.memory, of)
             if self.manager.vision.is_absent(other.question):
                 return topic, notice("absent", wording.absent(other.question.noun))
             anchors = [box for box in self._things(other)[1] if [box] != boxes]
         if not boxes or not anchors:
-            return self.manager.advance(topic)
+            return None
         sides = ["left" if box.centre[0] < anchors[0].centre[0] else "right" for box in boxes]
-        answer = " and ".join(sorted(set(sides)))
-        return self._said(
-            topic, boxes, answer, wording.on_side(topic.question.noun, sides, name * bool(of))
+        answer, text = (
+            " and ".join(sorted(set(sides))),
+            wording.on_side(topic.question.noun, sides, of),
         )
+        if supposed:
+            answer = "yes" if supposed in sides else "no"
+            text = f"{wording.sentence(answer)} {text}"
+        return self._said(topic, boxes, answer, text)
+
+    def _compared(self, topic: Topic, found: re.Match[str]) -> Turn | None:
+        topics = [self.resolver.topic(self.memory, found[each]) for each in "ab"]
+        boxes = [box for each in topics for box in self._things(each)[1][:1]]
+        if len(set(boxes)) < 2 or any(self.manager.vision.is_absent(t.question) for t in topics):
+            return None
+        is_first = places.placed(found["more"], boxes) == boxes[0]
+        boxes, winner = (boxes, "a") if is_first else (boxes[::-1], "b")
+        text = wording.compared(found[winner], found["more"])
+        if found.re is WHICH_IS_MORE:
+            return self._said(Topic(topic.question), boxes, found[winner], text, pins=False)
+        answer = "yes" if is_first else "no"
+        text = f"{wording.sentence(answer)} {text}"
+        return self._said(Topic(topic.question), boxes, answer, text, pins=False)
 
     def _things(self, topic: Topic) -> tuple[Topic, list[Box]]:
         """The one chosen, or else those that stand out, the likeliest first."""
-        topic = self.resolver.surveyed(topic)
+        topic, subject = self.resolver.surveyed(topic), topic.question.subject
         if box := topic.stress.box:
             return topic, [box]
-        prior = topic.belief.prior
-        boxes = [point for point in topic.open("region") if isinstance(point, Box)]
-        return topic, [box for box in boxes if prior[box] > RIVAL * prior[boxes[0]]]
+        weights = topic.weights
+        if subject and subject.is_modified and len(weights) > 1:
+            fits = self.resolver.described(subject, subject.noun, weights) or {}
+            if any(fits.values()):
+                weights = {box: weight * fits[box] for box, weight in weights.items()}
+        ranked = sorted(weights, key=lambda box: -weights[box])
+        return topic, [box for box in ranked if weights[box] > RIVAL * weights[ranked[0]]]
 
-    def _said(self, topic: Topic, boxes: list[Box], answer: str, text: str) -> Turn:
+    def _said(
+        self, topic: Topic, boxes: list[Box], answer: str, text: str, pins: bool = True
+    ) -> Turn:
         size = self.manager.vision.size
-        return replace(topic, belief=topic.belief.certain(boxes[0])), Reply(
+        return replace(topic, belief=topic.belief.certain(boxes[0])) if pins else topic, Reply(
             kind="answer",
             text=text,
             answer=answer,

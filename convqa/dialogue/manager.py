@@ -8,6 +8,8 @@
 Rounds are limited, so a dialogue ends.
 """
 
+import re
+from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import combinations
 from math import prod
@@ -107,7 +109,8 @@ class Manager:
 
     def _ask(self, topic: Topic, reading: Reading) -> Turn:
         assert topic.asking is not None
-        side = side_of(topic.asking)
+        asked, side = topic.asking, side_of(topic.asking)
+        topic = self._with_colours(topic) if side == "region" else topic
         offered = candidates(topic, reading, side, self.vision.size)
         each = tuple(offered.values())
         guess = None if topic.belief.has_moved(side) else reading.answer.text
@@ -117,9 +120,22 @@ class Manager:
             self.vision.size,
             kind="clarify",
             asks=side,
-            text=wording.ask(guess, offered[topic.asking], each),
+            text=wording.ask(guess, offered[asked], each),
             candidates=each,
         )
+
+    def _with_colours(self, topic: Topic) -> Topic:
+        """For someone who cannot see the highlight. A colour that is asked for names nothing."""
+        if topic.colours or topic.reads or re.search(r"\bcolou?r", topic.question.text):
+            return topic
+        seen = self.vision.looks.colours(topic.question.noun, topic.among)
+        shared = Counter(word for each in seen.values() for word in each.text.split())
+        colours = {
+            box: each.text
+            for box, each in seen.items()
+            if wording.is_shown(each) and shared[each.text] == 1
+        }
+        return replace(topic, colours=colours)
 
     def _list(self, topic: Topic, reading: Reading, side: Side) -> Turn:
         """These answers are final, so each gets the close look that a pinned one would."""

@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Callable, Sequence
-from math import dist
+from math import dist, hypot
 
 from convqa.geometry import Box
+from convqa.language import nouns
 
-ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
+ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()
+OUTSIZE = 2.5  # times the area of the next in size, to be called big or small
 # For each way of saying where, a measure that is greatest for the box meant.
 MEASURES: dict[str, Callable[[Box], float]] = {
     r"left(most)?": lambda box: -box.centre[0],
     r"right(most)?": lambda box: box.centre[0],
-    r"top(most)?|upper|high(er|est)|above": lambda box: -box.centre[1],
+    r"top(most)?|upper|high(er|est)|above|over(?! (t?here|on))": lambda box: -box.centre[1],
     r"bottom|low(er|est)|below|under(neath)?|beneath": lambda box: box.centre[1],
     r"middle|cent(er|re|ral)": lambda box: -abs(box.centre[0] - 0.5),
     r"big(ger|gest)?|large(r|st)?": lambda box: box.area,
@@ -29,6 +31,13 @@ FROM_A_THING = re.compile(
     r"(photo|picture|image|frame|screen|camera|us|me|two|them|(far )?(left|right)|top|bottom|"
     r"front|back|middle|cent(er|re)|edge|side)\b)"
 )
+BY_A_THING = re.compile(
+    r"\b(?P<way>(left|right) of|next to|(close|closest|nearest) to|beside|near|by|above|over|below|"
+    r"under(neath)?|beneath|behind|in front of) (?P<thing>(the|an?|that) \w+( \w+)?)\W*$"
+)
+EXTREME = re.compile(
+    r"most|est\b|\bfar|corner|edge|back|distance|small|little|tiny|behind|from the"
+)
 FROM_THE_LAST = re.compile(r"\b(it|him|her|that|this)( one)?$")
 
 
@@ -42,22 +51,36 @@ def _is_stacked(boxes: Sequence[Box]) -> bool:
     return bool(max(ys) - min(ys) > 1.5 * (max(xs) - min(xs)))
 
 
-def name(noun: str, box: Box, boxes: Sequence[Box]) -> str:
-    """For example "the bus on the left"."""
+def name(noun: str, box: Box, boxes: Sequence[Box], colour: str = "") -> str:
+    """For example "the big red bus on the left". A person's `colour` is that of their shirt."""
     noun = noun or "one"
     if box not in boxes:
         return f"the {noun} you pointed at"
     if len(boxes) == 1:
         return f"the {noun}"
-    place = in_order(boxes).index(box)
+    if nouns.head(noun) in nouns.PEOPLE:
+        words = [noun, f"in {colour}," * bool(colour)]
+    else:
+        others = [other.area for other in boxes if other != box]
+        size = "big" * (box.area > OUTSIZE * max(others)) or "small" * (
+            OUTSIZE * box.area < min(others)
+        )
+        words = [size, colour, noun]
+    return f"the {' '.join(filter(None, words))} {_among(box, boxes)}"
+
+
+def _among(box: Box, boxes: Sequence[Box]) -> str:
+    place, start = in_order(boxes).index(box), "top" if _is_stacked(boxes) else "left"
     first, last = (
-        ("at the top", "at the bottom") if _is_stacked(boxes) else ("on the left", "on the right")
+        ("at the top", "at the bottom") if start == "top" else ("on the left", "on the right")
     )
     if place in (0, len(boxes) - 1):
-        return f"the {noun} {last if place else first}"
+        return last if place else first
     if len(boxes) == 3:
-        return f"the {noun} in the middle"
-    return f"the {ORDINALS[place]} {noun} from the {first.split()[-1]}"
+        return "in the middle"
+    if [where(each) for each in boxes].count(own := where(box)) == 1 and own not in (first, last):
+        return own
+    return f"{ORDINALS[place] if place < len(ORDINALS) else f'number {place + 1}'} from the {start}"
 
 
 def where(box: Box) -> str:
@@ -68,9 +91,13 @@ def where(box: Box) -> str:
     return f"at the {('top', '', 'bottom')[y]}{(' left', '', ' right')[x]}"
 
 
+def _measures(place: str) -> list[Callable[[Box], float]]:
+    return [measure for words, measure in MEASURES.items() if re.search(rf"\b({words})\b", place)]
+
+
 def placed(place: str, boxes: Sequence[Box], last: Box | None = None) -> Box | None:
     """The box that words of position or size pick, if boxes alone can tell. `last` is "it"."""
-    measures = [m for words, m in MEASURES.items() if re.search(rf"\b({words})\b", place)]
+    measures = _measures(place)
     if last and FROM_THE_LAST.search(place):
         beyond = [b for b in boxes if b != last and all(m(b) > m(last) for m in measures)]
         return min(beyond, key=lambda box: dist(box.centre, last.centre), default=None)
@@ -82,3 +109,15 @@ def placed(place: str, boxes: Sequence[Box], last: Box | None = None) -> Box | N
     if not measures:
         return None if rank is None else in_order(boxes)[rank]
     return sorted(boxes, key=lambda box: -sum(measure(box) for measure in measures))[rank or 0]
+
+
+def _gap(a: Box, b: Box) -> float:
+    across, down = max(a.x0 - b.x1, b.x0 - a.x1, 0), max(a.y0 - b.y1, b.y0 - a.y1, 0)
+    return hypot(across, down) + dist(a.centre, b.centre) / 3
+
+
+def beside(way: str, anchor: Box, boxes: Sequence[Box]) -> Box | None:
+    """The nearest box that lies that way from `anchor`: "left of", "under", "next to"."""
+    measures = [] if re.match(r"close|near", way) else _measures(way)
+    beyond = [b for b in boxes if b != anchor and all(m(b) > m(anchor) for m in measures)]
+    return min(beyond, key=lambda box: _gap(box, anchor), default=None)

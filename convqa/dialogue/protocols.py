@@ -11,6 +11,9 @@ from convqa.language.question import Question
 from convqa.reply import Explanation, Reply, Source
 from convqa.scene.quality import Flaw
 from convqa.scene.text import Text
+from convqa.scene.things import Thing
+
+MAX_REGIONS = 8  # that are compared by their looks; a place, a click or a count takes any number
 
 
 @dataclass(frozen=True)
@@ -55,11 +58,26 @@ class Fit(NamedTuple):
     logit: float  # for comparing regions
 
 
+class Looks(Protocol):
+    """How regions of one photo look."""
+
+    def fits(self, description: str, boxes: Sequence[Box]) -> Mapping[Box, Fit]: ...
+
+    def colours(self, noun: str, boxes: Sequence[Box]) -> Mapping[Box, Answer]:
+        """Of each thing, or of each person's shirt."""
+
+    def lacks(self, colour: str, noun: str, boxes: Sequence[Box]) -> bool:
+        """Whether the photo has no such thing of that colour. `boxes` are those that it has."""
+
+
 class Vision(Protocol):
     """One photo, as the models see it."""
 
     @property
     def size(self) -> tuple[int, int]: ...
+
+    @property
+    def looks(self) -> Looks: ...
 
     def prepare(self) -> None:
         """Do now what every question needs."""
@@ -79,10 +97,14 @@ class Vision(Protocol):
     def answer(self, question: Question, stress: Stress, gamma5: float | None = None) -> Reading:
         """At the given γ5, or else at the learned one."""
 
-    def fits(self, description: str, boxes: Sequence[Box]) -> Mapping[Box, Fit]: ...
+    def things(self, noun: str = "") -> Sequence[Thing]:
+        """The scene, or every box that might be `noun`, the likeliest first."""
 
-    def locate(self, x: float, y: float, noun: str) -> tuple[Box, str]:
-        """The thing at a point, and its name: `noun` if that fits. Stuff has no name."""
+    def count(self, question: Question, noun: str) -> Reading:
+        """For a question that asks how many of `noun` there are in all."""
+
+    def locate(self, x: float, y: float, noun: str) -> Thing:
+        """The thing at a point, named `noun` if that fits. Stuff has no name."""
 
     def frame(self, question: Question, stress: Stress) -> Box:
         """The part of the photo that is looked at."""

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from math import exp
+from math import exp, log
 
 from convqa.dialogue import places
 from convqa.dialogue.belief import Belief, Likelihood, Point
-from convqa.dialogue.protocols import Stress, Vision
+from convqa.dialogue.protocols import MAX_REGIONS, Stress, Vision
 from convqa.dialogue.state import Memory, Thing, Topic
 from convqa.geometry import Box
 from convqa.language import nouns
@@ -14,6 +14,7 @@ from convqa.language.question import PRONOUN_NOUNS, Mention, Question
 from convqa.language.request import Language
 from convqa.language.words import split
 from convqa.reply import Side
+from convqa.scene.things import REAL
 
 # Chosen on `train` and `dev`.
 SHARPNESS = (
@@ -23,12 +24,14 @@ RULED_OUT = 0.35  # the likelihood below which a region is dropped
 PLAINLY_TRUE, STILL_CLOSE = 0.85, 0.7  # a probability; the likelihood that such a region keeps
 UNTRUE = 0.04  # the probability below which a description is false of a region
 LEAST_FIT = -2.0  # the logit below which the detector rules a noun out, though the crop shows one
+NOTICEABLE = 0.3  # of the likeliest region's weight: "on the left" passes over those with less
+PRIOR_POWER = 0.25  # how far a region's weight counts beside a description's fit
 SAME_THING = 0.5  # IoU
 DENIED = 0.8  # the confidence of a "no" that makes a description worth asking about
 PREPOSITIONS = set(
     "in on with without at by under behind near next inside beside of from to who that which".split()
 )
-POINTERS = {"this", "that", "it", "here"}
+POINTERS = {"this", "that", "these", "those", "here"}
 
 
 @dataclass(frozen=True)
@@ -56,10 +59,10 @@ class Resolver:
     def carried(self, memory: Memory, question: Question) -> Topic | None:
         """The question with a region pinned, if it is about a thing that was chosen before."""
         subject, last = question.subject, memory.topic
-        if (box := last.stress.box) and not last.question.text:  # it was pointed at just now
-            words = {word.lower() for word in split(question.text)}
-            if (not subject.is_modified) if subject else words & POINTERS:
-                return Topic(question, Belief().certain(box))
+        box = last.stress.box
+        if box and (memory.click or not last.question.text) and self._is_pointed(question, box):
+            called = next((thing.noun for thing in memory.things if thing.box == box), "")
+            return Topic(question, Belief().certain(box), called=called)
         if subject is None or subject.is_plural or (subject.is_modified and not question.phrases):
             return None
         thing, _ = self._antecedent(memory, subject)
@@ -80,30 +83,16 @@ class Resolver:
         prior.update(self.vision.regions(question).items())
         return replace(topic, question=question, belief=replace(topic.belief, prior=prior))
 
-    def pointed(self, topic: Topic, x: float, y: float) -> tuple[Topic, Box]:
-        """The thing at a click, and the last question as it applies to that thing, if it does."""
-        topic = replace(self.surveyed(topic), called="")
-        question = topic.question
-        hit = min((b for b in topic.among if b.contains(x, y)), key=lambda b: b.area, default=None)
-        is_invited = topic.is_doubted or (topic.among and not topic.belief.possible("region"))
-        if hit and (topic.asking or is_invited):
-            return topic, hit
-        box, name = self.vision.locate(x, y, question.noun)
-        is_like = name and nouns.is_same(question.noun, name) is not False
-        if hit and (is_like or not name or hit.iou(box) > SAME_THING):
-            return topic, hit
-        if is_like or is_invited or not (question.subject and question.noun):
-            return topic, box
-        if question.subject.part:  # a car has no shirt
-            return Topic(), box
-        return Topic(self.language.parse(question.about(f"the {name}" if name else "this"))), box
-
     def meant(self, topic: Topic, side: Side, text: str) -> Likelihood | None:
         """What a description says of each candidate. None if it tells none from the others."""
         if side == "phrase":
             return _phrase_named(topic, text)
+        wanted = set(split(text.lower())) - {"the", "one", ","}
+        named = [box for box in topic.among if wanted == set(split(topic.name(box))) - {"the", ","}]
+        if named:
+            return topic.belief.only(named[0])
         found = self.described(
-            self.mention(text), topic.question.noun, topic.among, topic.stress.box
+            self.mention(text), topic.question.noun, topic.weights, topic.stress.box
         )
         return dict[Point, float](found.items()) if found else None
 
@@ -113,36 +102,63 @@ class Resolver:
         return replace(subject or Mention("", (0, 0), place=description.lower()), words=description)
 
     def described(
-        self, mention: Mention, noun: str, boxes: Sequence[Box], last: Box | None = None
+        self, mention: Mention, noun: str, weights: Mapping[Box, float], last: Box | None = None
     ) -> Mapping[Box, float] | None:
         """A place picks among the regions that the looks do not plainly rule out."""
-        if mention.place and (box := places.placed(mention.place, boxes, last)):
-            if mention.looks:
-                looks = mention.words.lower().replace(mention.place, "")
-                fits = self.vision.fits(replace(mention, words=looks).description(noun), boxes)
-                left = [each for each in boxes if fits[each].prob > UNTRUE]
-                box = places.placed(mention.place, left or boxes, last) or box
-            return {each: float(each == box) for each in boxes}
+        if box := self._placed(mention, list(weights), weights, last):
+            looks = mention.words.lower().replace(mention.place, "")
+            if mention.place and mention.looks and not places.BY_A_THING.search(looks):
+                described = replace(mention, words=looks).description(noun)
+                fits = self.vision.looks.fits(described, _likeliest(weights))
+                left = [each for each, fit in fits.items() if fit.prob > UNTRUE]
+                box = self._placed(mention, left or [box], weights, last) or box
+            return {each: float(each == box) for each in weights}
         if (description := mention.description(noun)) == noun:
             return None
-        likelihood = self._by_looks(description, boxes)
-        return (
-            likelihood
-            if any(likelihood.values()) and min(likelihood.values()) < STILL_CLOSE
-            else None
-        )
+        likelihood = self._by_looks(description, weights)
+        is_telling = any(likelihood.values()) and min(likelihood.values()) < STILL_CLOSE
+        return likelihood if is_telling else None
 
-    def _by_looks(self, description: str, boxes: Sequence[Box]) -> dict[Box, float]:
-        fits = self.vision.fits(description, boxes)
+    def _placed(
+        self, mention: Mention, boxes: list[Box], weights: Mapping[Box, float], last: Box | None
+    ) -> Box | None:
+        place, least = mention.place, NOTICEABLE * max(weights[box] for box in boxes)
+        noticed = [box for box in boxes if weights[box] > least]
+        is_plain = len(noticed) > 1 + ("middle" in place) and not places.EXTREME.search(place)
+        if place and (box := places.placed(place, noticed if is_plain else boxes, last)):
+            return box
+        if relation := places.BY_A_THING.search(mention.words.lower()):
+            name = self.language.parse(relation["thing"]).noun
+            anchors = (
+                [each for each in self.vision.things(name) if each.prob > REAL] if name else []
+            )
+            if len(anchors) == 1:
+                return places.beside(relation["way"], anchors[0].box, boxes)
+        return None
+
+    def _by_looks(self, description: str, weights: Mapping[Box, float]) -> dict[Box, float]:
+        likelihood = dict.fromkeys(weights, 0.0)
+        fits = self.vision.looks.fits(description, _likeliest(weights))
         if max(fit.prob for fit in fits.values()) < UNTRUE:
-            return dict.fromkeys(boxes, 0.0)
-        best, likelihood = max(fit.logit for fit in fits.values()), {}
+            return likelihood
+        logits = {box: fit.logit + PRIOR_POWER * log(weights[box]) for box, fit in fits.items()}
+        best = max(logits.values())
         for box, fit in fits.items():
-            value = exp(SHARPNESS * (fit.logit - best))
-            if fit.prob > PLAINLY_TRUE and fit.logit > best - 0.8:
+            value = exp(SHARPNESS * (logits[box] - best))
+            if fit.prob > PLAINLY_TRUE and logits[box] > best - 0.8:
                 value = max(value, STILL_CLOSE)
             likelihood[box] = value * (value >= RULED_OUT)
         return likelihood
+
+    def _is_pointed(self, question: Question, box: Box) -> bool:
+        """Whether a question that follows a click is about the thing clicked."""
+        subject = question.subject
+        words = set(split((subject.words if subject else question.text).lower()))
+        if question.asks_name or words & POINTERS or (subject is None and "it" in words):
+            return True
+        if subject is None or subject.is_modified or subject.is_plural:
+            return False
+        return bool(subject.pronoun) or self._may_be(Thing("", box), subject)
 
     def _antecedent(self, memory: Memory, subject: Mention) -> tuple[Thing | None, list[Box]]:
         """The latest thing that the subject can mean, and chosen ones that it cannot."""
@@ -179,7 +195,7 @@ class Resolver:
         if subject.pronoun and nouns.head(thing.noun) in nouns.MALE | nouns.FEMALE:
             return True
         boxes = list({thing.box, *dict(thing.among)})
-        fit = self.vision.fits(subject.noun, boxes)[thing.box]
+        fit = self.vision.looks.fits(subject.noun, boxes)[thing.box]
         return fit.prob > 0.5 and fit.logit > LEAST_FIT
 
     def _narrowed(self, topic: Topic, others: Sequence[Box], last: Box | None) -> Topic:
@@ -192,7 +208,7 @@ class Resolver:
             return replace(topic, belief=topic.belief.updated(dict.fromkeys(gone, 0.0)))
         if not subject.is_modified or _is_other(subject):
             return topic
-        likelihood = self.described(subject, subject.noun, boxes, last) or {}
+        likelihood = self.described(subject, subject.noun, topic.weights, last) or {}
         if len(left := [box for box, value in likelihood.items() if value]) == 1:
             is_placed = places.placed(subject.place, boxes, last) is not None
             belief = topic.belief.certain(left[0])
@@ -219,6 +235,10 @@ def _spelt_out(question: Question, subject: Mention, noun: str) -> Question:
     start, name = subject.span[0], f"the {noun}"
     mention = replace(subject, noun=noun, span=(start, start + len(name)), owns=False)
     return replace(question, text=question.about(name), subject=mention)
+
+
+def _likeliest(weights: Mapping[Box, float]) -> list[Box]:
+    return sorted(weights, key=lambda box: -weights[box])[:MAX_REGIONS]
 
 
 def _is_other(subject: Mention) -> bool:

@@ -44,8 +44,9 @@ def reply(topic: Topic, reading: Reading, size: Size, **fields: Any) -> Reply:
     """An answer under the topic's stresses, unless `fields` say otherwise."""
     stress, answer = topic.stress, reading.answer
     named = topic.assumed or stress.box or stress.phrase
-    about = topic.name(named) if named else ""
-    offered = dict(topic.offered).get(named, answer) if named else answer
+    about = topic.name(named) if named and (topic.assumed or not topic.question.asks_name) else ""
+    shown = {point: each for point, each in topic.offered if wording.is_shown(each)}
+    offered = shown.get(named, answer) if named else answer
     return Reply.model_validate({
         "kind": "answer",
         "text": wording.answer(answer, about, topic.assumed is not None, offered.text),

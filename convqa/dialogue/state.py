@@ -1,5 +1,6 @@
 """What a chat remembers: the question under discussion, and the things spoken of."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -27,6 +28,7 @@ class Topic:
     assumed: Point | None = None  # a point that is used without having been chosen, and said to be
     asking: Point | None = None
     offered: tuple[tuple[Point, Answer], ...] = ()  # the answers last shown beside a question
+    colours: Mapping[Box, str] = field(default_factory=dict)  # that tell candidates apart
     unclear: int = 0  # replies that could not be understood
     trace: tuple[Step, ...] = ()
     reads: bool = False  # the question is about text, so the reader answers it
@@ -35,6 +37,10 @@ class Topic:
     def among(self) -> tuple[Box, ...]:
         """The candidate regions. One that only a click brought is not among them."""
         return tuple(p for p, prior in self.belief.prior.items() if isinstance(p, Box) and prior)
+
+    @property
+    def weights(self) -> dict[Box, float]:
+        return {box: self.belief.prior[box] for box in self.among}
 
     @property
     def stress(self) -> Stress:
@@ -66,7 +72,7 @@ class Topic:
     def name(self, point: Point) -> str:
         if isinstance(point, str):
             return wording.quoted(point)
-        return places.name(self.question.noun, point, self.among)
+        return places.name(self.question.noun, point, self.among, self.colours.get(point, ""))
 
 
 @dataclass(frozen=True)

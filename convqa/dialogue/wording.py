@@ -1,13 +1,15 @@
 """Everything that the bot says."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from textwrap import shorten
 
 from convqa.dialogue.protocols import Answer
+from convqa.language.words import plural, with_article
 from convqa.reply import Candidate, Reply
 
 UNSURE_BELOW = 0.5  # confidence is calibrated, so below this the answer is more often wrong
 MISREAD_BELOW = 0.7  # the share of lines read out that are expected to be right
+SELDOM_OVERTURNED = 0.75  # by a closer look; chosen on `dev`
 LISTED_LENGTH = 80  # characters of a candidate's answer
 
 HELP = (
@@ -30,7 +32,6 @@ NOT_ENGLISH = "I only understand English. Please ask again in English."
 NOT_A_QUESTION = 'I did not find a question there. Ask me about the photo, or say "help".'
 NOTHING_ASKED = "I have no open question. Ask me something about the photo."
 NOTHING_ANSWERED = "There is no answer to explain or correct yet. Ask a question first."
-POINTED = "Got it. What would you like to know about that?"
 POINT_INSTEAD = "Then I have not found the one you mean. Point at it, and I will answer for it."
 REPHRASE = "Then please ask again in other words."
 OBJECTION = (
@@ -59,6 +60,33 @@ def too_many_turns(limit: int) -> str:
 
 def absent(noun: str) -> str:
     return f"I do not see any {noun} in this photo. If it is there, point at it and I will answer."
+
+
+def miscoloured(colour: str, noun: str, instead: Answer) -> str:
+    one = f"the {instead.text} one" if instead.confidence > UNSURE_BELOW else "the highlighted one"
+    return f"I see no {colour} {noun}. Do you mean {one}?"
+
+
+def pointed(name: str) -> str:
+    opening = f"That looks like {one_of(name)}" if name else "Got it"
+    return f"{opening}. What would you like to know about it?"
+
+
+def one_of(name: str) -> str:
+    return name if plural(name) == name else with_article(name)
+
+
+def listed(counts: Mapping[str, int]) -> str:
+    *most, last = (f"{n} {plural(name)}" if n > 1 else one_of(name) for name, n in counts.items())
+    return f"{', '.join(most)} and {last}" if most else last
+
+
+def i_see(things: str) -> str:
+    return f"I can make out {things}, and have highlighted them. There may be more."
+
+
+def compared(thing: str, more: str) -> str:
+    return f"In the photo, {thing} looks {more}."
 
 
 def quoted(phrase: str) -> str:
@@ -98,13 +126,20 @@ def answer(given: Answer, about: str = "", assumed: bool = False, offered: str =
     return f"For {about}: {said}." if about else f"{said}." if is_as_printed else sentence(said)
 
 
-def reading(candidate: Candidate) -> str:
+def is_shown(answer: Answer | Candidate) -> bool:
+    """Whether an answer from a coarse view is sure enough to stand beside a question."""
+    return answer.confidence > SELDOM_OVERTURNED
+
+
+def reading(candidate: Candidate, is_final: bool = True) -> str:
+    if not (is_final or is_shown(candidate)):
+        return candidate.name
     said = shorten(candidate.answer.replace("\n", " / "), LISTED_LENGTH, placeholder="…")
     return f"{candidate.name}: {'maybe ' * (candidate.confidence < UNSURE_BELOW)}{said}"
 
 
-def readings(candidates: Sequence[Candidate]) -> str:
-    return "\n".join(f"{each.number}. {sentence(reading(each))}" for each in candidates)
+def readings(candidates: Sequence[Candidate], is_final: bool = True) -> str:
+    return "\n".join(f"{each.number}. {sentence(reading(each, is_final))}" for each in candidates)
 
 
 def ask(preliminary: str | None, asked: Candidate, candidates: Sequence[Candidate]) -> str:
@@ -116,7 +151,7 @@ def ask(preliminary: str | None, asked: Candidate, candidates: Sequence[Candidat
     question = f"Do you mean {asked.name}" if asked.box else f"Are you asking about {asked.name}"
     return (
         f"{opening if preliminary else 'That leaves these.'}\n"
-        f"{readings(candidates)}\n{question} ({asked.number})?"
+        f"{readings(candidates, False)}\n{question} ({asked.number})?"
     )
 
 
@@ -148,5 +183,7 @@ def reads(words: str, bearer: str = "it") -> str:
 def without_list(reply: Reply) -> str:
     """The text for a client that shows the candidates in its own way."""
     return (
-        reply.text.replace(f"\n{readings(reply.candidates)}\n", " ") if reply.asks else reply.text
+        reply.text.replace(f"\n{readings(reply.candidates, False)}\n", " ")
+        if reply.asks
+        else reply.text
     )

@@ -4,7 +4,7 @@ from collections.abc import Generator, Iterator
 from dataclasses import dataclass, replace
 
 from convqa.dialogue import wording
-from convqa.dialogue.protocols import Reader, Stress
+from convqa.dialogue.protocols import Reader
 from convqa.dialogue.referring import Resolver
 from convqa.dialogue.replies import notice
 from convqa.dialogue.state import Memory
@@ -51,7 +51,7 @@ class Writing:
         ):  # "describe this", after a click
             stress = last.stress
         elif len(topic.among) == 1 and topic.question.assumes and not stress.box:
-            stress = Stress() if vision.is_absent(topic.question) else stress.on(topic.among[0])
+            stress = stress.on(topic.among[0])
         box = stress.box and stress.box.pixels(vision.size)
         blank = Reply(kind="answer", text="", box=box, question=text or None, source="smolvlm")
         return vision.frame(replace(topic.question, is_about_looks=True), stress), blank

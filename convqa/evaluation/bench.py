@@ -11,7 +11,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import psutil
@@ -32,7 +32,6 @@ CASES = 3  # ambiguous ones for each photo
 PAUSE = 0.05  # seconds for one library's idle threads to stop spinning before the next is timed
 CLI = "from convqa.cli.app import main; main()"
 SCRIPT = "format: 1\nphoto: {}\nturns:\n" + "  - say: Is there a dog?\n  - say: What is this?\n" * 5
-T = TypeVar("T")
 
 
 class Clock:
@@ -41,14 +40,14 @@ class Clock:
         self.scores: dict[str, list[float]] = defaultdict(list)
         self.memory: dict[str, int] = {}
 
-    def __call__(self, name: str, work: Callable[..., T], *arguments: Any) -> T:
+    def __call__[T](self, name: str, work: Callable[..., T], *arguments: Any) -> T:
         time.sleep(PAUSE)
         start = time.perf_counter()
         result = work(*arguments)
         self.times[name].append(time.perf_counter() - start)
         return result
 
-    def loaded(self, name: str, load: Callable[[], T], warm: Callable[[T], object]) -> T:
+    def loaded[T](self, name: str, load: Callable[[], T], warm: Callable[[T], object]) -> T:
         before, model = psutil.Process().memory_info().rss, load()
         warm(model)
         self.memory[name] = (psutil.Process().memory_info().rss - before) // 10**6

@@ -1,5 +1,7 @@
 """Whole conversations: people's dialogues about a photo, and model-written ones."""
 
+import json
+from importlib.resources import files
 from typing import Any
 
 from tqdm import tqdm
@@ -36,7 +38,7 @@ def _is_right(turn: dict[str, Any], reply: Reply, size: tuple[int, int]) -> bool
     if reply.kind != "answer":
         return False
     if "at" in turn:
-        boxes = filter(None, [reply.box, *(each.box for each in reply.candidates)])
+        boxes = filter(None, [reply.box, *reply.boxes])
         x, y = turn["at"]
         return any(Box(*box).contains(x * size[0], y * size[1]) for box in boxes)
     return any(f" {normalised(a)} " in f" {normalised(reply.answer or '')} " for a in turn["any"])
@@ -50,8 +52,15 @@ def _played(chat: Chat, turn: dict[str, Any], size: tuple[int, int]) -> Reply:
 
 
 def conversations(trial: Trial) -> Figures:
-    """They have no split, and are for reporting only."""
-    found, rows = Tally(), trial.data.rows("conversations") * (trial.split == "test")
+    """The data's own are for reporting only. `dev` has the project's, which are model-written too."""
+    found, rows = Tally(), trial.data.rows("conversations")
+    if trial.split != "test":
+        lines = files("convqa.evaluation").joinpath("dev_conversations.jsonl").read_bytes()
+        rows = [
+            r
+            for r in map(json.loads, lines.splitlines())
+            if trial.data.picture(r["picture"]).exists()
+        ]
     for index, row in enumerate(tqdm(rows, "conversations", mininterval=10)):
         chat = trial.bot.chat(trial.data.picture(row["picture"]))
         assert chat.photo is not None

@@ -21,6 +21,7 @@ from convqa.geometry import Box
 from convqa.language.question import Question
 from convqa.photo import Photo, open_photo
 from convqa.reply import Reply, Side
+from convqa.scene.things import SIZE_POWER
 from convqa.training.cases import scenes
 from convqa.training.data import Case, accepts, score
 from convqa.training.fit_awcf import named
@@ -214,7 +215,9 @@ def references(trial: Trial) -> Figures:
                 boxes = places.in_order(boxes)
                 resolver = Resolver(trial.bot.language, vision)
                 mention = resolver.mention(row.text)
-                likelihood = resolver.described(mention, kind, boxes) or {}
+                likelihood = (
+                    resolver.described(mention, kind, {b: b.area**SIZE_POWER for b in boxes}) or {}
+                )
                 left = [box for box, value in likelihood.items() if value]
                 found.add("by chance", photo, 1 / len(boxes))
                 found.add("picks one", photo, len(left) == 1)

@@ -15,6 +15,28 @@ PEOPLE = MALE | FEMALE | set(
 ANIMALS = set(
     "animal pet dog puppy cat kitten horse cow sheep bear elephant zebra giraffe bird".split()
 )
+# Nouns for a kind of thing, with those that they cover.
+KINDS = {
+    "animal": ANIMALS | set("duck goat monkey rabbit fish chicken pig deer lion squirrel".split()),
+    "pet": {"dog", "cat", "bird", "rabbit"},
+    "vehicle": set("car truck bus van motorcycle bicycle scooter train tractor boat airplane".split()),
+    "fruit": set("banana apple orange lemon strawberry grapes pineapple watermelon".split()),
+    "vegetable": set("broccoli carrot tomato potato onion pepper cucumber".split()),
+    "appliance": set("refrigerator oven stove microwave toaster dishwasher blender kettle".split()),
+    "furniture": set("chair couch bed table desk stool cabinet shelf bench".split()),
+    "utensil": {"fork", "knife", "spoon"},
+}  # fmt: skip
+# Each group holds colours that people may call by each other's names.
+COLOUR_GROUPS = (
+    "red maroon burgundy", "red orange", "red pink", "pink purple", "orange brown tan", "yellow gold",
+    "yellow orange", "green teal", "blue navy teal turquoise", "black dark", "white cream beige",
+    "gray grey silver", "tan beige",
+)  # fmt: skip
+
+
+def like_colours(colour: str) -> set[str]:
+    """Empty for a word that is no colour."""
+    return {word for group in COLOUR_GROUPS if colour in group.split() for word in group.split()}
 
 
 def head(noun: str) -> str:

@@ -12,6 +12,11 @@ PRONOUN_NOUNS = {"he": "man", "him": "man", "his": "man", "she": "woman", "her":
 PRONOUNS = {"it", "its", "this", "that", "one", "they", "them", "their", "these", "those"}
 VAGUE = {"thing", "things", "stuff", "object", "item"}  # no detector can look for these
 DETERMINERS = {"the", "this", "that", "these", "those", "a", "an", "my", "your", "our"}
+# The plain forms that "what's this?" is rewritten to.
+ASKS_NAME = re.compile(
+    r"what('s| is| are) (this|that|it|these|those|the(?= \w+ thing))( one|( \w+)? (things?|objects?))?"
+    r"( here| there| called)?\W*"
+)
 
 
 class Role(IntEnum):
@@ -79,18 +84,12 @@ class Question:
 
     @property
     def asks_name(self) -> bool:
-        """In any of the plain forms that "what's this?" is rewritten to."""
-        return (
-            re.fullmatch(r"what('s| is) (this|that|it)( thing| object)?\W*", self.text.lower())
-            is not None
-        )
+        return ASKS_NAME.fullmatch(self.text.lower()) is not None
 
     @property
-    def asks_side(self) -> bool:
-        return (
-            re.search(r"\b(left or (the )?right|right or (the )?left)\b", self.text.lower())
-            is not None
-        )
+    def is_open(self) -> bool:
+        """Whether it asks for more than a yes or a no."""
+        return self.text.lower().startswith(("wh", "how"))
 
     def worded(self, phrase: str | None = None, pinned: bool = False) -> str:
         """As the answerer gets it: without the rivals of `phrase`, and once a region is pinned,

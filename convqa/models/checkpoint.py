@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 from safetensors import SafetensorError
@@ -16,7 +16,6 @@ from convqa.errors import ModelError
 SHIPPED = next(
     folder / "checkpoints" for folder in Path(__file__).parents if (folder / "checkpoints").is_dir()
 )
-Module = TypeVar("Module", bound=nn.Module)
 
 
 class Thresholds(BaseModel, frozen=True, extra="forbid"):
@@ -45,7 +44,7 @@ FORMAT_3_TENSORS = {
     "sifter.": "nms.",
 }
 # Format 3 lacks these, or has them for other frozen models. They depend on no other part.
-FORMAT_3_SHIPPED = ("language", "ranges", "router")
+FORMAT_3_SHIPPED = ("language", "ranges", "router", "verifier")
 RETIRED_TENSORS = ("read.", "transcript.")  # calibrated SmolVLM's transcripts
 
 
@@ -84,7 +83,7 @@ class Checkpoint:
         except (OSError, SafetensorError) as error:
             raise ModelError(f"Cannot read {path}: {error}") from error
 
-    def load(self, part: str, module: Module) -> Module:
+    def load[Module: nn.Module](self, part: str, module: Module) -> Module:
         module.load_state_dict(self.tensors(part))
         return module.eval().requires_grad_(False)
 

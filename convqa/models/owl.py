@@ -4,13 +4,16 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+import torch
 from PIL import Image
 from scipy.special import expit
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
 from convqa.models import hub
 from convqa.models.transformer import WIDTH, Transformer, patches
+from convqa.runtime.cache import once
 from convqa.runtime.ops import Array, Backend, Ops, Value, Weights, visible
+from convqa.runtime.threads import single_threaded
 
 PATCH = 32
 GRID = 24
@@ -29,6 +32,12 @@ class Proposals:
     directions: Array  # (N, 512), of length one
     shift: Array  # (N,)
     scale: Array  # (N,)
+
+    @single_threaded()
+    def scores(self, phrases: Array) -> Array:
+        """(N, P): each box's probability of being what each of the (P, 512) `phrases` names."""
+        match = (torch.from_numpy(self.directions) @ torch.from_numpy(phrases).T).numpy()
+        return np.asarray(expit((match + self.shift[:, None]) * self.scale[:, None]))
 
 
 def _encode_image(
@@ -68,8 +77,9 @@ class Owl:
         count = GRID * GRID
         inputs = [(1, count, 3 * PATCH**2), (1, 1, WIDTH), (1, count + 1, WIDTH), (1,), (count,)]
         self._encode_image = backend.compile(_encode_image, weights, inputs)
-        self._encode_text = backend.compile(
-            _encode_text, weights, [(1, -1, TEXT_WIDTH), (1, 1, -1, -1)]
+        text = [(1, -1, TEXT_WIDTH), (1, 1, -1, -1)]
+        self._encode_text = once(
+            lambda: backend.compile(_encode_text, Weights(hub.OWL.folder()), text)
         )
         self._constants = (
             weights.array(f"{VISION.prefix}.embeddings.class_embedding")[None, None],
@@ -79,7 +89,7 @@ class Owl:
         )
         self._words = weights.table(f"{TEXT.prefix}.embeddings.token_embedding.weight")
         self._positions = weights.array(f"{TEXT.prefix}.embeddings.position_embedding.weight")
-        self._directions = lru_cache(maxsize=4096)(self._embed)
+        self.embed = lru_cache(maxsize=4096)(self._embed)
 
     def encode_image(self, image: Image.Image) -> Proposals:
         square = image.resize((GRID * PATCH, GRID * PATCH), Image.Resampling.BICUBIC)
@@ -87,26 +97,17 @@ class Owl:
         centre, size = np.split(expit(raw_boxes[0] + _box_prior()), 2, axis=1)
         directions, shift, scale = classes[0, :, :-2], classes[0, :, -2], classes[0, :, -1]
         return Proposals(
-            np.concatenate([centre - size / 2, centre + size / 2], 1).clip(0, 1),
+            np.concatenate([centre - size / 2, centre + size / 2], 1).clip(0, 1).astype(np.float32),
             directions / (np.linalg.norm(directions, axis=1, keepdims=True) + 1e-6),
             shift.copy(),
             np.where(scale > 0, scale + 1, np.exp(np.minimum(scale, 0))),  # ELU + 1
         )
 
-    def score(self, proposals: Proposals, phrase: str) -> Array:
-        """(N,): each box's probability of being what `phrase` names."""
-        return self.scores(proposals, (phrase,))[:, 0]
-
-    def scores(self, proposals: Proposals, phrases: tuple[str, ...]) -> Array:
-        """(N, phrases)"""
-        match = np.einsum("nd,pd->np", proposals.directions, self._directions(phrases))
-        return np.asarray(expit((match + proposals.shift[:, None]) * proposals.scale[:, None]))
-
     def _embed(self, phrases: tuple[str, ...]) -> Array:
-        """All in one run of tokens."""
+        """(P, 512), of length one. All go in one run of tokens."""
         ids = [[START, *self._tokenizer.encode(p).ids[: MAX_TOKENS - 2], END] for p in phrases]
         x = np.concatenate([self._words[each] + self._positions[: len(each)] for each in ids])
         owner = np.repeat(np.arange(len(ids)), [len(each) for each in ids])
-        (states,) = self._encode_text(x[None], visible(np.tril(owner[:, None] == owner)))
+        (states,) = self._encode_text()(x[None], visible(np.tril(owner[:, None] == owner)))
         ends = states[0, np.cumsum([len(each) for each in ids]) - 1]
         return np.asarray(ends / np.linalg.norm(ends, axis=1, keepdims=True))

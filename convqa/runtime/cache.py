@@ -2,14 +2,11 @@
 
 import threading
 from collections.abc import Callable, Hashable
-from typing import Generic, TypeVar
 
 from cachetools import LRUCache
 
-T = TypeVar("T")
 
-
-class Cache(Generic[T]):
+class Cache[T]:
     """Keeps the last results, up to `size` in number or in `weight`.
 
     Work is done one job at a time, so none is done twice.
@@ -41,7 +38,7 @@ class Cache(Generic[T]):
             self._results.clear()
 
 
-def once(load: Callable[[], T]) -> Callable[[], T]:
+def once[T](load: Callable[[], T]) -> Callable[[], T]:
     """`load`, run on first need and never again, even when threads ask together."""
     cache = Cache[T](1)
     return lambda: cache.get(None, load)

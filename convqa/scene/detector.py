@@ -1,109 +1,183 @@
-"""Candidate regions: which of the detector's boxes are worth offering, and how each is framed."""
+"""The things in a photo: those that a noun names, and all that the scene has a name for."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from convqa.geometry import Box
+from convqa.language import nouns
 from convqa.language.words import with_article
 from convqa.models.owl import Owl, Proposals
 from convqa.photo import Photo
 from convqa.runtime.cache import Cache, once
 from convqa.runtime.ops import Array, Backend
 from convqa.runtime.threads import single_threaded
-from convqa.scene.nms import LearnedNMS, Shortlist
+from convqa.scene.framing import SAME_THING, is_same
+from convqa.scene.nms import LearnedNMS, Shortlist, areas, overlaps
+from convqa.scene.things import REAL, REPEAT, Thing, merged, names
+from convqa.scene.verifier import ThingEvidence, Verifier
 
-# The limits below were chosen on `dev`, for finding the thing meant with few wrong boxes.
-MAX_REGIONS = 4
+# The limits below were chosen on `train` and `dev`, for finding the thing meant with few wrong boxes.
 LEAST_SCORE = 0.01
-LEAST_SHARE = 0.02  # of the best box's prominence
-THIRD = 0.25  # of the second's prominence, which any further region needs
-SIZE_POWER = 0.3  # prominence is probability x area to this power: people mean the larger things
-SAME_THING, REPEAT = 0.4, 0.6  # IoU
-MAY_OVERLAP = 0.15  # the NMS's probability above which a box may lie in another
-PART_OF = 0.8  # share of one box inside another
-# Surroundings kept around a region, as a share of its size. How a thing looks is told best from
-# close by; what it does, holds or looks at needs the scene.
-CLOSE, WIDE = 0.05, 2.0
+WORTH_NAMING = 0.04  # the best score that a name needs in a photo, for the scene to look for it
+LEAST_LOGIT = -4.0  # of the NMS
+AKIN = 0.6  # the cosine above which a name is no rival to a noun: "cup" to "mug"
+ONE_BOX = 0.7  # the IoU above which the best-named box stands for another
+MAY_OVERLAP = 0.3  # the probability above which a box may lie in another
+# A rival to the likeliest thing needs a probability, which is less where all are low, and prominence.
+LEAST_PROB, LEAST_LEAD, LEAST_SHARE = 0.1, 0.5, 0.1
 ANYTHING = ("object", "person", "animal", "vehicle", "food", "sign")
-KEPT_PHOTOS = 24  # about 1 MB each
-KEPT_SEARCHES = 256
+KEPT_PHOTOS = 24  # about 2 MB each
+KEPT_SEARCHES = 1024
 
 
-def _is_same(a: Box, b: Box) -> bool:
-    return a.iou(b) > SAME_THING or max(a.share_inside(b), b.share_inside(a)) > PART_OF
-
-
-def frame(box: Box, among: Sequence[Box], size: tuple[int, int], margin: float) -> Box:
-    """The region with its surroundings, stopping halfway to each rival."""
-    reach = margin * box.scaled(*size).area ** 0.5
-    edges = list(box.padded(reach / size[0], reach / size[1]))
-    for rival in among:
-        if not _is_same(box, rival):
-            gaps = [box.x0 - rival.x1, box.y0 - rival.y1, rival.x0 - box.x1, rival.y0 - box.y1]
-            side = int(np.argmax(gaps))
-            half = max(gaps[side], 0) / 2
-            nearer = max(edges[side], box[side] - half), min(edges[side], box[side] + half)
-            edges[side] = nearer[side >= 2]
-    return Box(*edges)
+@dataclass(frozen=True, eq=False)
+class _Seen:
+    proposals: Proposals
+    named: Array  # (N, names): each box's scores
 
 
 class Detector:
-    def __init__(self, backend: Backend, nms: LearnedNMS) -> None:
-        self._owl = once(lambda: Owl(backend))
+    def __init__(self, backend: Backend, nms: LearnedNMS, verifier: Verifier) -> None:
+        self.owl = once(lambda: Owl(backend))
         self._nms = nms
-        self._photos = Cache[Proposals](KEPT_PHOTOS)
-        self._searches = Cache[dict[Box, float]](KEPT_SEARCHES)
+        self._verifier = verifier
+        self._index = {name: index for index, name in enumerate(names())}
+        self._photos = Cache[_Seen](KEPT_PHOTOS)
+        self._searches = Cache[tuple[Thing, ...]](KEPT_SEARCHES)
 
     def forget(self) -> None:
         self._photos.clear()
         self._searches.clear()
 
     def proposals(self, photo: Photo) -> Proposals:
-        return self._photos.get(photo.key, lambda: self._owl().encode_image(photo.image))
+        return self._seen(photo).proposals
 
     def scores(self, photo: Photo, noun: str) -> Array:
-        return self._owl().score(self.proposals(photo), with_article(noun))
+        seen = self._seen(photo)
+        if noun in self._index:
+            return seen.named[:, self._index[noun]]
+        return seen.proposals.scores(self._direction(noun)[None])[:, 0]
 
-    def all_scores(self, photo: Photo, nouns: tuple[str, ...]) -> Array:
-        """(boxes, nouns)"""
-        return self._owl().scores(self.proposals(photo), tuple(map(with_article, nouns)))
-
-    def things(self, photo: Photo) -> Array:
+    def anything(self, photo: Photo) -> Array:
         """Each box's score for being anything at all."""
         return np.asarray(np.max([self.scores(photo, noun) for noun in ANYTHING], 0))
-
-    def shortlist(self, photo: Photo, noun: str) -> Shortlist:
-        seen = self.proposals(photo)
-        return Shortlist.of(self.scores(photo, noun), seen.boxes, seen.directions)
-
-    def find(self, photo: Photo, noun: str) -> dict[Box, float]:
-        """Distinct things that `noun` names, with their prominence, the greatest first."""
-        return self._searches.get((photo.key, noun), lambda: self._find(photo, noun))
-
-    def _find(self, photo: Photo, noun: str) -> dict[Box, float]:
-        listed = self.shortlist(photo, noun)
-        with single_threaded():
-            probs = self._nms(listed).sigmoid() * (listed.scores > LEAST_SCORE)
-        kept: dict[Box, float] = {}
-        for index in probs.argsort(descending=True):
-            box, prob = Box(*listed.boxes[index].tolist()), float(probs[index])
-            repeats = (
-                box.iou(other) > REPEAT if prob > MAY_OVERLAP else _is_same(box, other)
-                for other in kept
-            )
-            if prob and box.area and not any(repeats):
-                kept[box] = prob * box.area**SIZE_POWER
-        ranked = sorted(((prominence, box) for box, prominence in kept.items()), reverse=True)
-        return {
-            box: prominence
-            for rank, (prominence, box) in enumerate(ranked[:MAX_REGIONS])
-            if prominence > LEAST_SHARE * ranked[0][0]
-            and (rank < 2 or prominence > THIRD * ranked[1][0])
-        }
 
     def match(self, photo: Photo, description: str, box: Box) -> float:
         """The best score for `description` among the detector's boxes of the same thing."""
         scores, boxes = self.scores(photo, description), self.proposals(photo).boxes
         near = (i for i in np.argsort(-scores) if box.iou(Box(*boxes[i].tolist())) > SAME_THING)
         return float(next((scores[index] for index in near), 0))
+
+    def shortlist(self, photo: Photo, noun: str) -> Shortlist:
+        seen = self.proposals(photo)
+        return Shortlist.of(self.scores(photo, noun), seen.boxes, seen.directions)
+
+    def instances(self, photo: Photo, noun: str) -> tuple[Thing, ...]:
+        """Every box that might be one, the likeliest first."""
+        self._seen(photo)  # on all of torch's threads, if it runs there
+        return self._searches.get((photo.key, noun), lambda: self._instances(photo, noun))
+
+    def find(self, photo: Photo, noun: str) -> dict[Box, float]:
+        """The things that a person could mean by `noun`, with their prominence, the greatest first."""
+        things = self.instances(photo, noun)
+        if not things:
+            return {}
+        least = min(LEAST_PROB, LEAST_LEAD * things[0].prob)
+        likely = sorted((t for t in things if t.prob > least), key=lambda t: -t.prominence)
+        return {
+            t.box: t.prominence for t in likely if t.prominence > LEAST_SHARE * likely[0].prominence
+        }
+
+    def guesses(self, photo: Photo) -> list[Thing]:
+        """The instances of every name, before one is chosen for each box."""
+        best = self._seen(photo).named.max(0)
+        worth = (name for name, score in zip(names(), best, strict=True) if score > WORTH_NAMING)
+        return [thing for name in worth for thing in self.instances(photo, name)]
+
+    def scene(self, photo: Photo) -> tuple[Thing, ...]:
+        """The most prominent first."""
+        return tuple(merged(thing for thing in self.guesses(photo) if thing.prob > REAL))
+
+    @single_threaded()
+    def evidence(self, photo: Photo, noun: str) -> tuple[Tensor, Tensor]:
+        """The (K, 4) boxes that the NMS leaves, and their (K, measures) `ThingEvidence`."""
+        seen, listed = self._seen(photo), self.shortlist(photo, noun)
+        logits, order = self._nms(listed).sort(descending=True)
+        is_likely = (logits > LEAST_LOGIT) & (listed.scores[order] > LEAST_SCORE)
+        logits, order = logits[is_likely], order[is_likely]
+        repeats, kept = (overlaps(*[listed.boxes[order]] * 2)[0] > REPEAT).tolist(), list[int]()
+        for index, row in enumerate(repeats):
+            if not any(row[other] for other in kept):
+                kept.append(index)
+        boxes = listed.boxes[order[kept]]
+        if not kept:
+            return boxes, torch.zeros(0, len(ThingEvidence._fields))
+        near = overlaps(boxes, torch.from_numpy(seen.proposals.boxes))[0] > REPEAT
+        rivals = seen.named[:, ~self._akin(noun)].max(1)
+        _, inside, around = (each.tril(-1).amax(1) for each in overlaps(boxes, boxes))
+        measures = ThingEvidence(
+            distinct=logits[kept],
+            score=_log(listed.scores[order[kept]]),
+            best_near=_log((near * torch.from_numpy(self.scores(photo, noun))).amax(1)),
+            rival=_log((near * torch.from_numpy(rivals)).amax(1)),
+            best=_log(listed.scores[0]).expand(len(kept)),
+            area=_log(areas(boxes)),
+            inside=inside,
+            around=around,
+            repeats=_log(near.sum(1)),
+        )
+        return boxes, torch.stack(measures, 1)
+
+    @single_threaded()
+    def _instances(self, photo: Photo, noun: str) -> tuple[Thing, ...]:
+        boxes, evidence = self.evidence(photo, noun)
+        probs = self._verifier.real(evidence).sigmoid().tolist()
+        kept: list[Thing] = []
+        for prob, box in sorted(zip(probs, self._identified(photo, boxes), strict=True))[::-1]:
+            repeats = (
+                box.iou(other.box) > REPEAT if prob > MAY_OVERLAP else is_same(box, other.box)
+                for other in kept
+            )
+            if box.area and not any(repeats):
+                kept.append(Thing(box, noun, prob))
+        return tuple(kept)
+
+    def _identified(self, photo: Photo, boxes: Tensor) -> list[Box]:
+        """Whatever noun found a thing, it gets the same box: the best-named one that is like its own."""
+        seen = self._seen(photo)
+        every, best = torch.from_numpy(seen.proposals.boxes), torch.from_numpy(seen.named.max(1))
+        while len(boxes):
+            is_like = overlaps(boxes, every)[0] > ONE_BOX
+            chosen = every[(is_like * best).argmax(1)].where(is_like.any(1, keepdim=True), boxes)
+            if torch.equal(chosen, boxes):
+                break
+            boxes = chosen
+        return [Box(*box) for box in boxes.tolist()]
+
+    def _akin(self, noun: str) -> Array:
+        """(names,): which of them can be said of the same thing as `noun`."""
+        akin = self._verifier.directions.numpy() @ self._direction(noun) > AKIN
+        akin[self._index["person"]] |= nouns.head(noun) in nouns.PEOPLE
+        for kind in nouns.KINDS.get(noun, ()):
+            if kind in self._index:
+                akin[self._index[kind]] = True
+        return np.asarray(akin)
+
+    def _direction(self, noun: str) -> Array:
+        if noun in self._index:
+            return np.asarray(self._verifier.directions[self._index[noun]].numpy())
+        return np.asarray(self.owl().embed((with_article(noun),))[0])
+
+    def _seen(self, photo: Photo) -> _Seen:
+        def seen() -> _Seen:
+            proposals = self.owl().encode_image(photo.image)
+            return _Seen(proposals, proposals.scores(self._verifier.directions.numpy()))
+
+        return self._photos.get(photo.key, seen)
+
+
+def _log(values: Tensor) -> Tensor:
+    return (values + 1e-4).log()

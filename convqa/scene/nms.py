@@ -32,15 +32,15 @@ class Shortlist(NamedTuple):
         return cls._make(torch.tensor(part[best]).float() for part in (scores, boxes, directions))
 
 
-def _areas(boxes: Tensor) -> Tensor:
+def areas(boxes: Tensor) -> Tensor:
     return (boxes[..., 2:] - boxes[..., :2]).clamp(min=0).prod(-1)
 
 
 def overlaps(boxes: Tensor, others: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """Each (…, K, M): the IoU, the share of a box inside the other, and of the other inside it."""
     a, b = boxes[..., :, None, :], others[..., None, :, :]
-    shared = _areas(torch.cat([a[..., :2].maximum(b[..., :2]), a[..., 2:].minimum(b[..., 2:])], -1))
-    own, other = _areas(a) + 1e-6, _areas(b) + 1e-6
+    shared = areas(torch.cat([a[..., :2].maximum(b[..., :2]), a[..., 2:].minimum(b[..., 2:])], -1))
+    own, other = areas(a) + 1e-6, areas(b) + 1e-6
     return shared / (own + other - shared), shared / own, shared / other
 
 
@@ -60,7 +60,7 @@ class LearnedNMS(nn.Module):
     def forward(self, listed: Shortlist) -> Tensor:
         """(…, K): the logit that a box is the one to stand for a thing."""
         score = (listed.scores + 1e-6).log() - USUAL_LOG_SCORE
-        size = ((_areas(listed.boxes) + 1e-4).log() - USUAL_LOG_AREA) / 2
+        size = ((areas(listed.boxes) + 1e-4).log() - USUAL_LOG_AREA) / 2
         lead, larger = (each[..., None, :] - each[..., None] for each in (score, size))
         alike = 2 * listed.directions @ listed.directions.mT - 1
         pairs = [*overlaps(listed.boxes, listed.boxes), alike, larger, lead, lead.sign()]

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from tqdm import tqdm
@@ -19,7 +19,6 @@ PACKAGE = Path(__file__).parents[1]
 # All work depends on these, though it is handed its models and need not import them.
 ALWAYS = ("photo.py", "models/*.py", "runtime/*.py")
 LIBRARIES = ("convqa", "torch", "openvino", "pillow", "tokenizers")
-Item = TypeVar("Item")
 Record = dict[str, Any]  # tensors, numbers and strings
 
 
@@ -31,7 +30,9 @@ def save(value: object, path: Path) -> None:
     unfinished.replace(path)
 
 
-def cached(folder: Path, items: Sequence[Item], work: Callable[[Item], Record]) -> list[Record]:
+def cached[Item](
+    folder: Path, items: Sequence[Item], work: Callable[[Item], Record]
+) -> list[Record]:
     """`work` for each item. A shard is named for its items and for the `fingerprint` of the work,
     so neither other data nor other code is mistaken for it."""
     records: list[Record] = []

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from PIL import Image
 from pydantic import BaseModel
@@ -49,10 +49,7 @@ class Label(BaseModel, frozen=True):
     caption: str = ""
 
 
-Row = TypeVar("Row", Question, Label)
-
-
-def by_photo(rows: Iterable[Row]) -> dict[int, list[Row]]:
+def by_photo[Row: (Question, Label)](rows: Iterable[Row]) -> dict[int, list[Row]]:
     grouped = defaultdict(list)
     for row in rows:
         grouped[row.photo].append(row)

@@ -12,9 +12,8 @@ from convqa.answering.vision import phrase_evidence
 from convqa.awcf.gate import Calibrator, Evidence, pull
 from convqa.awcf.model import AWCF
 from convqa.bot import Bot
-from convqa.dialogue.protocols import Stress
+from convqa.dialogue.protocols import MAX_REGIONS, Stress
 from convqa.photo import open_photo
-from convqa.scene.detector import MAX_REGIONS
 from convqa.training.cache import Record, cached
 from convqa.training.cases import Scene, has_rival
 from convqa.training.data import Data, score

@@ -4,7 +4,7 @@ import random
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F  # noqa: N812
@@ -38,7 +38,6 @@ POOL = 24  # batches that are sorted by length together, so that little is paddi
 RATE, ADAPTER_RATE = 2.5e-3, 1.2e-3
 ACT_WEIGHT = 2.0
 SAVE_EVERY = 200  # steps
-T = TypeVar("T")
 
 
 class Lesson(NamedTuple):
@@ -68,7 +67,7 @@ def lesson(message: Message, slip: str = "") -> Lesson | None:
     return Lesson(typed, earlier, ids, [known[symbol] for symbol in symbols], slip)
 
 
-def _batches(
+def _batches[T](
     items: Iterator[T], size: int, length: Callable[[T], int], rng: random.Random
 ) -> Iterator[list[T]]:
     while True:

@@ -28,6 +28,7 @@ from convqa.training.data import Data, Split
 from convqa.training.features import extract, features
 from convqa.training.fit_language import fit_language
 from convqa.training.fit_router import fit_router
+from convqa.training.fit_verifier import fit_verifier
 from convqa.training.ranges import measure_ranges
 
 ABLATIONS = {
@@ -118,10 +119,14 @@ class Training:
         self.out.save(
             "calibration", shipped.tensors("calibration") if known else Calibration().state_dict()
         )
-        self.out.save("router", shipped.tensors("router"))  # until it is trained in its turn
+        for part in ("router", "verifier"):  # until each is trained in its turn
+            self.out.save(part, shipped.tensors(part))
         bot = Bot.load(checkpoint=self.out.folder)
         if rows := fit_nms.examples(bot.detector, self.data, self.cache, self.seed):
             bot.calibration.nms.load_state_dict(fit_nms.fit_nms(rows).state_dict())
+            folder = self._state("things", fit_verifier, len(rows)).with_suffix("")
+            fit_verifier(bot.verifier, bot.detector, self.data, folder, self.seed)
+            self.out.save("verifier", bot.verifier.state_dict())
         unfamiliar = self._groups("train", vqa=False) + self._groups("dev", vqa=False)
         fit_calibration.fit_confidence(bot, self._groups("dev"), unfamiliar)
         made_with = bot.answerer.awcf.gamma_logits.tolist(), len(rows)

@@ -16,6 +16,7 @@ from convqa.geometry import WHOLE, Box
 from convqa.language.question import from_roles
 from convqa.language.request import Act, Request
 from convqa.language.words import joined
+from convqa.scene.things import Thing
 from convqa.training.messages import marked
 
 BUS = "What color is the [bus]?"
@@ -78,8 +79,18 @@ class Table:
         holds = {box: truths[BOXES.index(box) % 2] & set(description.split()) for box in boxes}
         return {box: Fit(0.95, 3) if true else Fit(0.05, -3) for box, true in holds.items()}
 
+    @property
+    def looks(self):
+        return self
+
+    def colours(self, noun, boxes):
+        return {box: Answer(("blue", "red")[BOXES.index(box) % 2], 0.9) for box in boxes}
+
+    def lacks(self, colour, noun, boxes):
+        return colour not in ("blue", "red")
+
     def locate(self, x, y, noun):
-        return Box(x, y, x + 0.01, y + 0.01), "car"
+        return Thing(Box(x, y, x + 0.01, y + 0.01), "car", 0.9)
 
     def frame(self, question, stress):
         return stress.box or WHOLE
