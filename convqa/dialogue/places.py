@@ -58,29 +58,27 @@ def name(noun: str, box: Box, boxes: Sequence[Box], colour: str = "") -> str:
         return f"the {noun} you pointed at"
     if len(boxes) == 1:
         return f"the {noun}"
-    if nouns.head(noun) in nouns.PEOPLE:
-        words = [noun, f"in {colour}," * bool(colour)]
+    ordinal, place = _among(box, boxes)
+    if ordinal or nouns.head(noun) in nouns.PEOPLE:
+        words = [ordinal, noun, place, f"in {colour}" * bool(colour)]
     else:
         others = [other.area for other in boxes if other != box]
-        size = "big" * (box.area > OUTSIZE * max(others)) or "small" * (
-            OUTSIZE * box.area < min(others)
-        )
-        words = [size, colour, noun]
-    return f"the {' '.join(filter(None, words))} {_among(box, boxes)}"
+        is_big, is_small = box.area > OUTSIZE * max(others), OUTSIZE * box.area < min(others)
+        words = ["big" * is_big, "small" * is_small, colour, noun, place]
+    return " ".join(filter(None, ["the", *words]))
 
 
-def _among(box: Box, boxes: Sequence[Box]) -> str:
-    place, start = in_order(boxes).index(box), "top" if _is_stacked(boxes) else "left"
-    first, last = (
-        ("at the top", "at the bottom") if start == "top" else ("on the left", "on the right")
-    )
-    if place in (0, len(boxes) - 1):
-        return last if place else first
+def _among(box: Box, boxes: Sequence[Box]) -> tuple[str, str]:
+    """An ordinal, if it takes one, and a place."""
+    rank, start = in_order(boxes).index(box), "top" if _is_stacked(boxes) else "left"
+    ends = ("at the top", "at the bottom") if start == "top" else ("on the left", "on the right")
+    if rank in (0, len(boxes) - 1):
+        return "", ends[bool(rank)]
     if len(boxes) == 3:
-        return "in the middle"
-    if [where(each) for each in boxes].count(own := where(box)) == 1 and own not in (first, last):
-        return own
-    return f"{ORDINALS[place] if place < len(ORDINALS) else f'number {place + 1}'} from the {start}"
+        return "", "in the middle"
+    if [where(each) for each in boxes].count(own := where(box)) == 1 and own not in ends:
+        return "", own
+    return ORDINALS[rank] if rank < len(ORDINALS) else f"{rank + 1}th", f"from the {start}"
 
 
 def where(box: Box) -> str:

@@ -24,6 +24,7 @@ LEAST_SCORE = 0.01
 WORTH_NAMING = 0.04  # the best score that a name needs in a photo, for the scene to look for it
 LEAST_LOGIT = -4.0  # of the NMS
 AKIN = 0.6  # the cosine above which a name is no rival to a noun: "cup" to "mug"
+SYNONYM = 0.9  # and above which the name's probe serves for it: "couch" for "sofa"
 ONE_BOX = 0.7  # the IoU above which the best-named box stands for another
 MAY_OVERLAP = 0.3  # the probability above which a box may lie in another
 # A rival to the likeliest thing needs a probability, which is less where all are low, and prominence.
@@ -118,6 +119,10 @@ class Detector:
         near = overlaps(boxes, torch.from_numpy(seen.proposals.boxes))[0] > REPEAT
         rivals = seen.named[:, ~self._akin(noun)].max(1)
         _, inside, around = (each.tril(-1).amax(1) for each in overlaps(boxes, boxes))
+        likeness = self._verifier.directions @ torch.from_numpy(self._direction(noun))
+        nearest, probes = likeness[: len(self._verifier.probes)].argmax(), self._verifier.probes
+        probed = torch.from_numpy(seen.proposals.scores(probes[nearest, None].numpy())[:, 0])
+        has_probe = (likeness[nearest] > SYNONYM).float()
         measures = ThingEvidence(
             distinct=logits[kept],
             score=_log(listed.scores[order[kept]]),
@@ -128,6 +133,8 @@ class Detector:
             inside=inside,
             around=around,
             repeats=_log(near.sum(1)),
+            probed=_log((near * probed).amax(1)) * has_probe,
+            has_probe=has_probe.expand(len(kept)),
         )
         return boxes, torch.stack(measures, 1)
 

@@ -36,6 +36,10 @@ def names() -> dict[str, float]:
     return dict.fromkeys(common.splitlines(), 1.0) | dict.fromkeys(rarer.splitlines(), RARER)
 
 
+def labelled_names() -> list[str]:
+    return [name for name, weight in names().items() if weight == 1]
+
+
 def merged(things: Iterable[Thing]) -> list[Thing]:
     """One for each box, under the name with the best claim to it."""
     kept: list[Thing] = []

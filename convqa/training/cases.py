@@ -11,7 +11,8 @@ from convqa.training.data import Data, Split
 from convqa.training.fit_awcf import named
 
 Kind = Literal["ambiguous", "clear", "ordinary", "absent"]
-MOST_PHOTOS = 700  # the calibrators are too small to gain from more
+MOST_PHOTOS = 260  # the calibrators are too small to gain from more
+MOST_ASKED = 8  # of people's questions about one photo
 NOTICEABLE = 0.02  # the share of a photo that a rival must cover
 COMPARABLE, DWARFED = 0.35, 0.12  # a rival's area, as a share of the largest one's
 ABOUT_PEOPLE = (
@@ -46,7 +47,7 @@ def presence_noun(question: str) -> str:
 def single(data: Data, photo: int, asked: Sequence[str], absent: Sequence[str]) -> Scene:
     """People's own questions, questions about its largest things, and the `absent` ones."""
     rng, boxes = random.Random(photo), data.boxes(photo)
-    questions: list[tuple[str, Kind]] = [(text, "ordinary") for text in asked[:12]]
+    questions: list[tuple[str, Kind]] = [(text, "ordinary") for text in asked[:MOST_ASKED]]
     largest = sorted(boxes, key=lambda category: -max(box.area for box in boxes[category]))
     for category in largest[:2]:
         if has_rival(boxes[category]):

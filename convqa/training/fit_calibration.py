@@ -20,8 +20,8 @@ from convqa.training.data import Data, score
 from convqa.training.fit_awcf import Group, named, softmaxes
 
 OWN_SHARE = 0.53  # of `dev` answers that A-WCF gives alone, besides a less sure yes or no
-# Below the 8% and 2% aimed at, to leave room for chance.
-ASK_RATE, REFUSAL_RATE = 0.068, 0.016
+# Below the 5% and 2% aimed at, to leave room for chance.
+ASK_RATE, REFUSAL_RATE = 0.043, 0.016
 LEAST_TR = 0.1  # asking is never worth it for a smaller chance that it helps
 DECAY = 3.0  # chosen by cross-validation on `train` and `dev`
 
@@ -92,6 +92,7 @@ def gather(bot: Bot, data: Data, scenes: Sequence[Scene], folder: Path) -> list[
                 "kind": kind,
                 # People's question about one of several like things may be clear or not.
                 "labelled": kind != "ordinary" or not has_rival(named(text, boxes)),
+                "features": subject and torch.tensor(vision.predict(question, Stress()).features).half(),
                 "premise": premise and list(premise),
                 "region": list(map(list, vision.region_evidence(question, stress, readings).values())),
                 "phrase": list(map(list, phrase_evidence(readings).values())),
