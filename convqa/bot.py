@@ -17,7 +17,6 @@ from convqa.chat import Chat, checked_threshold
 from convqa.dialogue.dispatch import Dialogue
 from convqa.dialogue.manager import Manager
 from convqa.explain.explainer import PhotoExplainer
-from convqa.explain.likeness import Likeness
 from convqa.explain.teller import Teller
 from convqa.language import nouns
 from convqa.language.model import LanguageModel
@@ -53,7 +52,6 @@ class Bot:
         self.teller = Teller(
             self.answerer, self.writer, self.detector, self.ocr, checkpoint, self.settings
         )
-        self.likeness = Likeness(backend)
         self.language = LanguageModel(
             backend, checkpoint.tensors("language"), self.settings.usual_words
         )
@@ -100,5 +98,5 @@ class Bot:
 
     def dialogue(self, photo: Photo, threshold: float, asks: bool) -> Dialogue:
         manager = Manager(self.vision(photo), self.reader(photo), threshold, asks)
-        explainer = partial(PhotoExplainer, photo, self.teller, self.likeness)
+        explainer = partial(PhotoExplainer, photo, self.teller)
         return Dialogue(self.language, manager, explainer)

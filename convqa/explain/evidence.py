@@ -1,5 +1,6 @@
 """The evidence for an answer: what to highlight, and a sentence that says what it is."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +12,11 @@ from convqa.geometry import Box
 from convqa.language.words import plural
 from convqa.reply import Pixels, Reply
 from convqa.scene.text import Line, Text
+from convqa.scene.things import Thing
 
-NEAR_PEAK = 0.25  # of the heaviest cell's weight, for a cell to belong to the region attended to
-FOCUSED, WIDEST = 0.25, 0.6  # the least share of the weight in that region; its most of the view
+NEAR_PEAK = 0.1  # of the heaviest cell's weight, for a cell to belong to the region attended to
+FOCUSED, WIDEST = 0.35, 0.6  # the least share of the weight in that region; its most of the view
+ON_A_THING = 0.7  # the share of that region that a thing's box must hold, to be named
 MOST_CITED = 14  # words
 
 
@@ -51,7 +54,7 @@ def of_reading(reply: Reply, lines: list[Line]) -> Evidence:
     return Evidence(f"I read it from the highlighted text, {wording.quoted(words)}.", reply.boxes)
 
 
-def of_looking(last: Answered, counted: str, size: tuple[int, int]) -> Evidence:
+def of_looking(last: Answered, counted: str, things: Sequence[Thing], size: tuple[int, int]) -> Evidence:
     """`counted` is the noun of a question that asks how many."""
     reply, found = last.reply, len(last.reply.boxes)
 
@@ -59,11 +62,11 @@ def of_looking(last: Answered, counted: str, size: tuple[int, int]) -> Evidence:
         return places.where(box.scaled(1 / size[0], 1 / size[1]))
 
     if counted and found:
-        things = counted if found == 1 else plural(counted)
+        name = counted if found == 1 else plural(counted)
         if reply.answer == str(found):
-            return Evidence(f"I counted the {found} highlighted {things}.", reply.boxes)
+            return Evidence(f"I counted the {found} highlighted {name}.", reply.boxes)
         estimate = "The number is my estimate from the whole photo"
-        return Evidence(f"{estimate}; I can point to {found} {things}, highlighted.", reply.boxes)
+        return Evidence(f"{estimate}; I can point to {found} {name}, highlighted.", reply.boxes)
     if reply.source == "detector":
         if not found:
             return Evidence(f"I searched the photo for {plural(counted or last.noun or 'thing')}.")
@@ -72,9 +75,11 @@ def of_looking(last: Answered, counted: str, size: tuple[int, int]) -> Evidence:
     if each := tuple(candidate.box for candidate in reply.candidates if candidate.box):
         return Evidence(f"I looked at each of the {len(each)} highlighted things in turn.", each)
     if reply.box:
-        thing = f"{last.noun or 'thing'}, {where(Box(*reply.box))}"
-        return Evidence(f"I looked at the highlighted {thing}.", (reply.box,))
+        taken = f"which I took for the {last.noun}" if last.noun else where(Box(*reply.box))
+        return Evidence(f"I looked at the highlighted area, {taken}.", (reply.box,))
     if box := attended(reply):
-        text = f"Your question drew my attention to the highlighted area, {where(box)}."
+        under = [t for t in things if box.share_inside(t.box.scaled(*size)) > ON_A_THING]
+        place = f"on the {min(under, key=lambda t: t.box.area).name}" if under else where(box)
+        text = f"Your question drew my attention to the highlighted area, {place}."
         return Evidence(text, (box.pixels((1, 1)),))
     return Evidence("I judged from the photo as a whole, and no one part stood out.")

@@ -12,7 +12,6 @@ from convqa.dialogue.protocols import Answered
 from convqa.dialogue.replies import notice
 from convqa.explain import evidence
 from convqa.explain.evidence import Evidence
-from convqa.explain.likeness import Likeness
 from convqa.explain.meaning import is_colour, same_meaning
 from convqa.explain.teller import Teller, read_out
 from convqa.explain.telling import Telling
@@ -39,7 +38,6 @@ NO_REASON = "I have no better reason than how it looks"
 class PhotoExplainer:
     photo: Photo
     teller: Teller
-    likeness: Likeness
     corrections: facts.Facts
 
     @property
@@ -56,6 +54,9 @@ class PhotoExplainer:
 
     def reason(self, question: str, caption: str, words: Sequence[str] = ()) -> str:
         return self.teller.reason(question, Telling(dict.fromkeys(words, 1.0), caption)).text
+
+    def likeness(self, name: str, other: str) -> float:
+        return self.teller.likeness(name, other)
 
     def is_kind(self, name: str, of: str) -> bool:
         return self.teller.is_kind(name, of)
@@ -115,7 +116,8 @@ class PhotoExplainer:
             return Evidence(told_by_person(self.corrections, last.fact), last.reply.boxes)
         if lines := self._cited(last):
             return evidence.of_reading(last.reply, lines)
-        return evidence.of_looking(last, counted(last.question), self.photo.size)
+        things = self.teller.things(self.photo)
+        return evidence.of_looking(last, counted(last.question), things, self.photo.size)
 
     def _unreasoned(self, last: Answered, shown: Evidence) -> str:
         """The text for an answer that the reasoner could add nothing to."""

@@ -27,6 +27,7 @@ from convqa.runtime.cache import Cache, once
 from convqa.scene.detector import Detector
 from convqa.scene.ocr import Ocr
 from convqa.scene.text import Line, Text
+from convqa.scene.things import Thing, names
 
 # Chosen on `dev`.
 FOUND = 0.7  # a thing's chance of being real, for it to be named
@@ -41,7 +42,8 @@ KEPT = 256  # results of each kind
 
 # Where a sentence can end early and still be one.
 CLAUSE = re.compile(r",| (?:with|while|next to|near|in front of|behind|that|on|in|at|by|under) ")
-UNFINISHED = re.compile(r"\b(is|are|an?|the|and|of|to|has|looks|looking|staring|mounted|placed)$")
+UNFINISHED = re.compile(r"\b(is|are|an?|the|and|of|to|has|looks|looking|mounted|placed)$")
+AT_US = re.compile(r"\b(at|into|for|towards?|facing) the camera\b")  # it is not in the photo
 KIND_PROMPTS = (
     "Is {name} a kind of {noun}?",
     "Caption: this is {name}. Question: is this {other}? Answer:",
@@ -94,8 +96,10 @@ class Teller:
             word
             for word, prob in list(predicted.items())[:SHOWN]
             if prob > LIKELY and is_usual_noun(word) and word not in ASKING
+            and not any(same_noun(word, name) for name in names())  # the scene decides on those
         ]
         named = [singular(each[0]) for each in noun_phrases(CLAIMS.sub("", sentence).lower())]
+        named = [name for name in named if not (name == "camera" and AT_US.search(sentence))]
         seen = self._seen(photo, frame, list(dict.fromkeys([*named, *likely])))
         sentence, found = borne_out(sentence, seen, text), self.found(photo, frame)
         probs = {word: predicted[word] for word in likely if seen[word] > PLAINLY_SEEN}
@@ -107,11 +111,14 @@ class Teller:
         caption = f"{sentence} {_listed(found, sentence)}".strip()
         return _with_text(Telling(ranked, caption), text)
 
+    def things(self, photo: Photo) -> list[Thing]:
+        return [] if photo.flaw else [t for t in self._detector.scene(photo) if t.prob > COUNTED]
+
     def found(self, photo: Photo, frame: Box) -> dict[str, list[float]]:
         """The names of the things surely there, the most prominent first, with each one's chance."""
         found: dict[str, list[float]] = {}
-        for thing in getattr(self._detector, "scene", lambda _: ())(photo):
-            if thing.prob > COUNTED and thing.box.share_inside(frame) > 0.5:
+        for thing in self.things(photo):
+            if thing.box.share_inside(frame) > 0.5:
                 found.setdefault(thing.name, []).append(thing.prob)
         return {name: probs for name, probs in found.items() if max(probs) > FOUND}
 
@@ -128,17 +135,22 @@ class Teller:
         text = prompt(question, telling)
         return self._reasoned.get(text, lambda: self.reasoner().answer([text])[0])
 
+    def likeness(self, name: str, other: str) -> float:
+        """The cosine by the detector's text encoder, for which things that look alike are near."""
+        own, others = (self._detector.owl().embed((with_article(n),))[0] for n in (name, other))
+        return float(own @ others)
+
     def is_kind(self, name: str, noun: str) -> bool:
         words = {"name": with_article(name.lower()), "noun": noun, "other": with_article(noun)}
         logits = self.reasoner().yes_logits([each.format(**words) for each in KIND_PROMPTS])
         return sum(logits) / len(logits) > IS_KIND
 
-    def _seen(self, photo: Photo, frame: Box, names: Sequence[str]) -> dict[str, float]:
-        questions = [f"is there {with_article(name)}?" for name in names]
-        looks = self._answerer.predict(photo, questions, [View(frame)]) if names else ()
+    def _seen(self, photo: Photo, frame: Box, named: Sequence[str]) -> dict[str, float]:
+        questions = [f"is there {with_article(name)}?" for name in named]
+        looks = self._answerer.predict(photo, questions, [View(frame)]) if named else ()
         return {
             name: look.prob("yes") / (look.prob("yes") + look.prob("no") + 1e-12)
-            for name, (look,) in zip(names, looks, strict=True)
+            for name, (look,) in zip(named, looks, strict=True)
         }
 
 
@@ -178,7 +190,7 @@ def _listed(found: dict[str, list[float]], sentence: str) -> str:
 def _with_text(told: Telling, text: Text) -> Telling:
     """With the largest lines that were well read."""
     clear = [
-        line for line in text.lines if line.score > WELL_READ and re.search(r"\w{3}", line.text)
+        line for line in text.lines if line.score > WELL_READ and re.search(r"[^\W\d]{4}|\d{3}", line.text)
     ]
     kept: list[Line] = []
     for line in sorted(clear, key=lambda line: -line.height):

@@ -26,7 +26,7 @@ Likeness = Callable[[str, str], float]
 Edit = Statement | Fact  # a statement still needs its thing to be found
 
 # The cosines above which a new name may be for a thing: where it is what the text is about, and elsewhere.
-ALIKE, MUCH_ALIKE = 0.25, 0.5
+ALIKE, MUCH_ALIKE = 0.3, 0.45
 QUOTED = re.compile(r'["“]([^"”]+)["”]')
 
 

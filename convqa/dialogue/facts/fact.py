@@ -154,10 +154,10 @@ def as_known(facts: Sequence[Fact], thing: Referent) -> Referent:
 
 
 def vouched(facts: Sequence[Fact]) -> set[str]:
-    """The things that the person has said, or taken for granted, to be there."""
+    """The things and colours that the person has said, or taken for granted, to be there."""
     there: dict[str, bool] = {}
     for fact in facts:
         there[nouns.head(fact.about.noun)] = (fact.aspect, fact.value) != (Aspect.COUNT, "0")
-        if fact.aspect in NAMING and not fact.denies:
+        if fact.aspect in (*NAMING, Aspect.COLOUR) and not fact.denies:
             there[nouns.head(fact.value)] = True
     return {noun for noun, is_there in there.items() if is_there}

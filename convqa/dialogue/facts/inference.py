@@ -135,7 +135,8 @@ def _named(fact: Fact, asked: Query, given: str) -> str | None:
     is_it = not thing.has_rivals or bool(
         thing.box and asked.about.box and thing.covers(asked.about)
     )
-    if replaces and is_it and thing.head and same_noun(thing_in(given), thing.head):
+    is_short = not re.search(r",| and ", given)  # a list is reworded, and keeps its boxes
+    if replaces and is_it and is_short and thing.head and same_noun(thing_in(given), thing.head):
         return with_name(replace(fact, about=replace(thing, has_rivals=False)), given)
     return None
 
