@@ -54,7 +54,9 @@ def of_reading(reply: Reply, lines: list[Line]) -> Evidence:
     return Evidence(f"I read it from the highlighted text, {wording.quoted(words)}.", reply.boxes)
 
 
-def of_looking(last: Answered, counted: str, things: Sequence[Thing], size: tuple[int, int]) -> Evidence:
+def of_looking(
+    last: Answered, counted: str, things: Sequence[Thing], size: tuple[int, int]
+) -> Evidence:
     """`counted` is the noun of a question that asks how many."""
     reply, found = last.reply, len(last.reply.boxes)
 

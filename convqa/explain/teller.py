@@ -95,7 +95,9 @@ class Teller:
         likely = [
             word
             for word, prob in list(predicted.items())[:SHOWN]
-            if prob > LIKELY and is_usual_noun(word) and word not in ASKING
+            if prob > LIKELY
+            and is_usual_noun(word)
+            and word not in ASKING
             and not any(same_noun(word, name) for name in names())  # the scene decides on those
         ]
         named = [singular(each[0]) for each in noun_phrases(CLAIMS.sub("", sentence).lower())]
@@ -190,7 +192,9 @@ def _listed(found: dict[str, list[float]], sentence: str) -> str:
 def _with_text(told: Telling, text: Text) -> Telling:
     """With the largest lines that were well read."""
     clear = [
-        line for line in text.lines if line.score > WELL_READ and re.search(r"[^\W\d]{4}|\d{3}", line.text)
+        line
+        for line in text.lines
+        if line.score > WELL_READ and re.search(r"[^\W\d]{4}|\d{3}", line.text)
     ]
     kept: list[Line] = []
     for line in sorted(clear, key=lambda line: -line.height):

@@ -6,6 +6,7 @@ from convqa.dialogue import wording
 from convqa.dialogue.belief import Belief, Point
 from convqa.dialogue.facts import edits, statements
 from convqa.dialogue.facts.fact import NAMING, Aspect, Fact, Facts, Form
+from convqa.dialogue.facts.finding import Finding
 from convqa.dialogue.facts.following import bearing, from_words, next_guess, shown
 from convqa.dialogue.facts.inference import rules_out
 from convqa.dialogue.facts.rewording import clause, in_their_words
@@ -75,7 +76,7 @@ class Correcting:
             taking = self._taking(replace(memory, corrections=memory.corrections + facts))
             new = (change,) if isinstance(change, Fact) else taking.facts(change)
             facts += tuple(fact for fact in new if str(fact) not in map(str, facts))
-        asked = self._taking(memory).asked
+        asked = self._taking(memory).finding.asked
         if asked and facts and not bearing(facts, asked, given):
             typed = " ".join([caption or "", *(words or ())])
             new_terms = terms(typed) - terms(" ".join([old_caption, *old_words, last.question]))
@@ -101,13 +102,13 @@ class Correcting:
         return f"{self.memory.context.question} {said.answer or ''}" if said else ""
 
     def _taking(self, memory: Memory | None = None) -> Taking:
-        return Taking(self.resolver, self.reader, self.explainer, memory or self.memory)
+        return Taking(Finding(self.resolver, self.explainer, memory or self.memory), self.reader)
 
     def _taken(self, facts: Facts) -> Outcome:
         """The last question is answered again if the facts bear on it. If not, the last of them
         becomes the matter under discussion."""
-        memory, taking = self.memory, self._taking()
-        asked, given, said = taking.asked, taking.given, memory.said
+        memory, finding = self.memory, self._taking().finding
+        asked, given, said = finding.asked, finding.given, memory.said
         known = memory.corrections + facts
         noted = _noted(known, facts)
         if asked and said:
@@ -161,8 +162,8 @@ class Correcting:
 
 def _noted(known: Facts, facts: Facts) -> str:
     """An answer that only repeats another of the facts is left unsaid."""
-    shown_ = [fact for fact in facts if not fact.asked] or list(facts)
-    return f"Noted: {'; '.join(clause(known, fact) for fact in shown_)}."
+    own = [fact for fact in facts if not fact.asked] or list(facts)
+    return f"Noted: {'; '.join(clause(known, fact) for fact in own)}."
 
 
 def _as_answer(fact: Fact) -> tuple[str, str]:

@@ -53,6 +53,13 @@ def bare(value: str) -> str:
     return re.sub(r"(?i)^an? (?=\S)", "", value)
 
 
+def is_name(value: str) -> bool:
+    """A thing comes with its article, or as a plural."""
+    head = value.lower().rpartition(" ")[2]
+    is_plural = head != singular(head) and head.endswith(("s", "ese", "men", "ren", "ice"))
+    return bare(value) != value or (is_plural and len(value.split()) < 3)
+
+
 def statement(message: str, value: str) -> Statement:
     """`value` is the text of the message's `correct` act."""
     text, own = message.lower(), re.escape(bare(value).lower()).replace(r"\ ", r"\W*")
