@@ -21,7 +21,6 @@ from convqa.reply import Explanation, Reply
 from convqa.scene.text import Line
 
 MOST_WORDS = 60  # of an explanation
-RELIABLE = 0.6  # the least confidence of an answer that is marked so; chosen on `dev`
 READERS = ("ocr", "smolvlm", "receipt")
 
 ON_TRUST = "I took your word for it, and did not check it against the photo."
@@ -85,7 +84,7 @@ class PhotoExplainer:
         agrees = same_meaning(reasoned, given) or (
             is_part and not is_colour(reasoned) and reasoned.isalpha()
         )
-        reliable = bool(agrees and stated) and (reply.confidence or 0) >= RELIABLE
+        reliable = bool(agrees and stated) and (reply.confidence or 0) >= wording.UNSURE_BELOW
         verdict = _verdict(reply, reasoned, agrees, bool(stated), reliable)
         sentence = stated or told.nearest(last.question)
         return Explanation(

@@ -1,7 +1,6 @@
 """Telling a photo: words and a caption, of which only what the photo bears out is kept."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import torch
@@ -20,6 +19,7 @@ from convqa.explain.telling import ASKING, SHOWN, Telling
 from convqa.explain.words import photo_features, word_predictor
 from convqa.geometry import Box
 from convqa.language.nouns import PEOPLE, head
+from convqa.language.question import how_many
 from convqa.language.words import plural, singular, with_article
 from convqa.models.checkpoint import Checkpoint, Settings
 from convqa.photo import Photo
@@ -30,13 +30,14 @@ from convqa.scene.text import Line, Text
 from convqa.scene.things import Thing, names
 
 # Chosen on `dev`.
-FOUND = 0.7  # a thing's chance of being real, for it to be named
+FOUND = 0.75  # a thing's chance of being real, for it to be named
 COUNTED = 0.5  # and for it to be counted beside one that is named
-SEEN = 0.5  # the share of "yes" to "is there a …?" that a noun of the sentence needs
+SAME_COUNT = 0.4  # the answerer's probability of that number
+SEEN = 0.4  # the share of "yes" to "is there a …?" that a thing needs
 LIKELY, PLAINLY_SEEN = 0.4, 0.8  # a predicted noun's probability, and the share that it needs
 WELL_READ = 0.95  # the OCR's score for a line
 IS_KIND = -1.1  # the mean log odds of `KIND_PROMPTS`
-MOST_THINGS, MOST_COUNTED, MOST_READ = 4, 5, 10  # names; things of one name; words
+MOST_THINGS, MOST_READ = 4, 10  # names; words
 FEWEST_WORDS = 4  # of a sentence that was cut short
 KEPT = 256  # results of each kind
 
@@ -92,29 +93,30 @@ class Teller:
     def told(self, photo: Photo, frame: Box, sentence: str) -> Telling:
         """What is borne out of `sentence`, then the other things found, then the text read."""
         text, predicted = self.ocr.text(photo).inside(frame), self.predicted(photo, frame)
+        found, named = self.found(photo, frame), _named(sentence)
         likely = [
             word
             for word, prob in list(predicted.items())[:SHOWN]
-            if prob > LIKELY
-            and is_usual_noun(word)
-            and word not in ASKING
-            and not any(same_noun(word, name) for name in names())  # the scene decides on those
+            if prob > LIKELY and is_usual_noun(word) and word not in ASKING
+            if not any(same_noun(word, name) for name in _boxed())  # the scene decides on those
         ]
-        named = [singular(each[0]) for each in noun_phrases(CLAIMS.sub("", sentence).lower())]
-        named = [name for name in named if not (name == "camera" and AT_US.search(sentence))]
-        seen = self._seen(photo, frame, list(dict.fromkeys([*named, *likely])))
-        sentence, found = borne_out(sentence, seen, text), self.found(photo, frame)
+        seen = self._seen(photo, frame, list(dict.fromkeys([*named, *likely, *found])))
+        found = {name: probs for name, probs in found.items() if seen[name] > SEEN}
+        seen |= {name: 1.0 for name in named if any(same_noun(name, each) for each in found)}
+        sentence = borne_out(sentence, {name: seen[name] for name in named}, text)
         probs = {word: predicted[word] for word in likely if seen[word] > PLAINLY_SEEN}
+        heads = {head(name) for name in _named(sentence)}
         for word in content_words(CLAIMS.sub("", sentence)):
-            if word in predicted or (word in map(head, named) and word not in ASKING):
+            if word in heads or (word in predicted and not is_usual_noun(word)):
                 probs[word] = max(predicted.get(word, 0), SEEN)
-        probs |= {name: max(*each, probs.get(name, 0)) for name, each in found.items()}
+        probs |= {name: max(each) for name, each in found.items()}
         ranked = dict(sorted(probs.items(), key=lambda item: -item[1]))
-        caption = f"{sentence} {_listed(found, sentence)}".strip()
+        caption = f"{sentence} {_listed(self._counts(photo, frame, found), sentence)}".strip()
         return _with_text(Telling(ranked, caption), text)
 
     def things(self, photo: Photo) -> list[Thing]:
-        return [] if photo.flaw else [t for t in self._detector.scene(photo) if t.prob > COUNTED]
+        scene = () if photo.flaw else self._detector.scene(photo)
+        return [thing for thing in scene if thing.prob > COUNTED and thing.name in _boxed()]
 
     def found(self, photo: Photo, frame: Box) -> dict[str, list[float]]:
         """The names of the things surely there, the most prominent first, with each one's chance."""
@@ -147,6 +149,20 @@ class Teller:
         logits = self.reasoner().yes_logits([each.format(**words) for each in KIND_PROMPTS])
         return sum(logits) / len(logits) > IS_KIND
 
+    def _counts(
+        self, photo: Photo, frame: Box, found: dict[str, list[float]]
+    ) -> dict[str, int | None]:
+        """A number above one is told only where the answerer counts as many as there are boxes."""
+        several = [name for name, probs in found.items() if len(probs) > 1]
+        questions = list(map(how_many, several))
+        looks = self._answerer.predict(photo, questions, [View(frame)]) if several else ()
+        unsure = {
+            name
+            for name, (look,) in zip(several, looks, strict=True)
+            if look.prob(str(len(found[name]))) < SAME_COUNT
+        }
+        return {name: None if name in unsure else len(probs) for name, probs in found.items()}
+
     def _seen(self, photo: Photo, frame: Box, named: Sequence[str]) -> dict[str, float]:
         questions = [f"is there {with_article(name)}?" for name in named]
         looks = self._answerer.predict(photo, questions, [View(frame)]) if named else ()
@@ -162,27 +178,44 @@ def borne_out(sentence: str, seen: dict[str, float], text: Text) -> str:
         m.start() for m in CLAIMS.finditer(sentence) if not find("".join(m.groups("")), text)[0]
     ]
     for each in noun_phrases(sentence.lower()):
-        if seen.get(singular(each[0]), 1) < SEEN and singular(each[0]) not in ASKING:
+        if seen.get(singular(each[0]), 1) < SEEN:
             doubts.append(each.start())
     if not doubts and sentence.endswith("."):
         return sentence
-    starts = (sentence[: m.start()] for m in CLAUSE.finditer(sentence[: min(doubts, default=None)]))
+    starts = (
+        sentence[: m.start()].rstrip(",")
+        for m in CLAUSE.finditer(sentence[: min(doubts, default=None)])
+    )
     whole = [s for s in starts if len(s.split()) >= FEWEST_WORDS and not UNFINISHED.search(s)]
     return f"{whole[-1]}." if whole else ""
 
 
-def _listed(found: dict[str, list[float]], sentence: str) -> str:
+def _boxed() -> list[str]:
+    """The names that people's boxes have taught. Under the others the scene takes a room for a house."""
+    return [name for name, weight in names().items() if weight == 1]
+
+
+def _named(sentence: str) -> list[str]:
+    """The things that a sentence takes to be in the photo."""
+    text = AT_US.sub("", CLAIMS.sub("", sentence)).lower()
+    named = (singular(each[0]) for each in noun_phrases(text))
+    return [name for name in named if head(name) not in ASKING]
+
+
+def _listed(counts: dict[str, int | None], sentence: str) -> str:
     """The things that the sentence leaves out, or does not count."""
-    named = [each[0] for each in noun_phrases(sentence.lower())]
-    named += ["person"] * bool(terms(sentence) & PEOPLE)
-    counts = Counter({name: len(probs) for name, probs in found.items()})
+    named = [*_named(sentence), *["person"] * bool(terms(sentence) & PEOPLE)]
     has_number = any(map(str.isdecimal, terms(sentence)))
-    listed = [
-        with_article(name) if count == 1 and name != plural(name)
-        else f"{count if 1 < count <= MOST_COUNTED else 'some' if count == 1 else 'several'} {plural(name)}"
-        for name, count in counts.items()
-        if not any(same_noun(name, each) for each in named) or (count > 1 and not has_number)
-    ][:MOST_THINGS]  # fmt: skip
+    listed = []
+    for name, count in counts.items():
+        is_new = not any(same_noun(name, each) for each in named)
+        if count and count > 1 and (is_new or not has_number):
+            listed.append(f"{count} {plural(name)}")
+        elif is_new:
+            listed.append(
+                with_article(name) if count and name != plural(name) else f"some {plural(name)}"
+            )
+    listed = listed[:MOST_THINGS]
     if not listed:
         return ""
     be = "is" if listed[0].startswith(("a ", "an ")) else "are"

@@ -123,7 +123,7 @@ class Finding:
         asked = self.asked
         if asked and asked.form is Form.COUNT and same_noun(asked.about.noun, noun):
             return number_of(self.given) or 1
-        seen = self.resolver.vision.answer(Question(how_many(noun)), Stress()).answer.text
+        seen = self.resolver.vision.count(Question(how_many(noun)), noun).answer.text
         return number_of(seen) or 1
 
     def _answer_thing(self) -> Referent | None:
