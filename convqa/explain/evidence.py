@@ -8,6 +8,7 @@ from scipy import ndimage
 
 from convqa.dialogue import places, wording
 from convqa.dialogue.protocols import Answered
+from convqa.explain.meaning import terms
 from convqa.geometry import Box
 from convqa.language.words import plural
 from convqa.reply import Pixels, Reply
@@ -66,12 +67,14 @@ def of_looking(
     if counted and found:
         name = counted if found == 1 else plural(counted)
         if reply.answer == str(found):
-            return Evidence(f"I counted the {found} highlighted {name}.", reply.boxes)
+            number = "only the" if found == 1 else f"the {found}"
+            return Evidence(f"I counted {number} highlighted {name}.", reply.boxes)
         estimate = "The number is my estimate from the whole photo"
         return Evidence(f"{estimate}; I can point to {found} {name}, highlighted.", reply.boxes)
     if reply.source == "detector":
         if not found:
-            return Evidence(f"I searched the photo for {plural(counted or last.noun or 'thing')}.")
+            result = "found none" if reply.answer == "0" else "could only estimate their number"
+            return Evidence(f"I searched the photo for {plural(counted or 'thing')}, and {result}.")
         what = f"{last.noun or 'thing'}, {where(Box(*reply.boxes[0]))}" if found == 1 else "things"
         return Evidence(f"I found the highlighted {what}.", reply.boxes)
     if each := tuple(candidate.box for candidate in reply.candidates if candidate.box):
@@ -81,7 +84,8 @@ def of_looking(
         return Evidence(f"I looked at the highlighted area, {taken}.", (reply.box,))
     if box := attended(reply):
         under = [t for t in things if box.share_inside(t.box.scaled(*size)) > ON_A_THING]
-        place = f"on the {min(under, key=lambda t: t.box.area).name}" if under else where(box)
+        under.sort(key=lambda t: (not terms(t.name) <= terms(last.question), t.box.area))
+        place = f"on the {under[0].name}" if under else where(box)
         text = f"Your question drew my attention to the highlighted area, {place}."
         return Evidence(text, (box.pixels((1, 1)),))
     return Evidence("I judged from the photo as a whole, and no one part stood out.")

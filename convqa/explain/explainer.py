@@ -131,15 +131,17 @@ class PhotoExplainer:
 
 
 def _verdict(reply: Reply, reasoned: str, agrees: bool, is_stated: bool, is_reliable: bool) -> str:
-    """What follows "From that alone"."""
+    """With "{}" for the telling that the reasoner had."""
     given, own = wording.quoted(reply.answer or ""), wording.quoted(reasoned)
     if agrees and is_stated:
         backs = "so it backs my answer" if is_reliable else "though I am not sure of it"
-        return f"I also get {given}, {backs}."
-    rests = "my answer rests on that search" if reply.source == "detector" else NO_REASON
+        return f"From {{}} alone I also get {given}, {backs}."
+    rests = "my answer rests on the highlighted things" if reply.boxes else NO_REASON
     if agrees:
-        return f"I would also guess {given}, but it does not say so, and {rests}."
-    return f"I would guess {own}, not {given}, so {rests}."
+        return f"From {{}} alone I also get {given}, but partly by guessing, so {rests}."
+    if is_stated:
+        return f"From {{}} alone I would say {own}, though it has {given} in it."
+    return f"From {{}} alone I could only guess, and would say {own}, so {rests}."
 
 
 def _in_words(shown: Evidence, sentence: str, verdict: str) -> str:
@@ -147,7 +149,7 @@ def _in_words(shown: Evidence, sentence: str, verdict: str) -> str:
         return f"{shown.text} {NOTHING_TOLD}"
     seen = f"What I see is this: {sentence[:1].lower()}{sentence[1:]}"
     texts = (
-        f"{shown.text} {seen} From that alone {verdict}",
-        f"{shown.text} From my description of the photo alone {verdict}",
+        f"{shown.text} {seen} {verdict.replace('{}', 'that', 1)}",
+        f"{shown.text} {verdict.replace('{}', 'my description', 1)}",
     )
     return next((text for text in texts if len(text.split()) <= MOST_WORDS), shown.text)

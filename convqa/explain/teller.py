@@ -17,7 +17,7 @@ from convqa.explain.meaning import noun_phrases, same_noun, terms
 from convqa.explain.reasoner import Reasoner, prompt
 from convqa.explain.telling import ASKING, SHOWN, Telling
 from convqa.explain.words import photo_features, word_predictor
-from convqa.geometry import Box
+from convqa.geometry import WHOLE, Box
 from convqa.language.nouns import PEOPLE, head
 from convqa.language.question import how_many
 from convqa.language.words import plural, singular, with_article
@@ -39,12 +39,14 @@ WELL_READ = 0.95  # the OCR's score for a line
 IS_KIND = -1.1  # the mean log odds of `KIND_PROMPTS`
 MOST_THINGS, MOST_READ = 4, 10  # names; words
 FEWEST_WORDS = 4  # of a sentence that was cut short
+LEAST_SIDE = 80  # pixels
 KEPT = 256  # results of each kind
 
 # Where a sentence can end early and still be one.
 CLAUSE = re.compile(r",| (?:with|while|next to|near|in front of|behind|that|on|in|at|by|under) ")
 UNFINISHED = re.compile(r"\b(is|are|an?|the|and|of|to|has|looks|looking|mounted|placed)$")
 AT_US = re.compile(r"\b(at|into|for|towards?|facing) the camera\b")  # it is not in the photo
+LABEL = re.compile(r"(?<= of )[A-Z][a-z]+")  # "a bottle of Uni" can only have been read
 KIND_PROMPTS = (
     "Is {name} a kind of {noun}?",
     "Caption: this is {name}. Question: is this {other}? Answer:",
@@ -80,7 +82,10 @@ class Teller:
         self._reasoned.clear()
 
     def tell(self, photo: Photo, frame: Box) -> Telling:
-        """The models find things in a blank frame, and invent a page's caption, so those get none."""
+        """The models find things in a blank frame, and invent a page's caption, so those get none.
+        They invent things in a tiny part too, so for that the whole photo is told."""
+        part = frame.scaled(*photo.size)
+        frame = frame if min(part.x1 - part.x0, part.y1 - part.y0) >= LEAST_SIDE else WHOLE
 
         def telling() -> Telling:
             text = self.ocr.text(photo).inside(frame)
@@ -152,16 +157,14 @@ class Teller:
     def _counts(
         self, photo: Photo, frame: Box, found: dict[str, list[float]]
     ) -> dict[str, int | None]:
-        """A number above one is told only where the answerer counts as many as there are boxes."""
-        several = [name for name, probs in found.items() if len(probs) > 1]
-        questions = list(map(how_many, several))
-        looks = self._answerer.predict(photo, questions, [View(frame)]) if several else ()
-        unsure = {
-            name
-            for name, (look,) in zip(several, looks, strict=True)
-            if look.prob(str(len(found[name]))) < SAME_COUNT
+        """A number is told only where the answerer counts as many as there are boxes."""
+        questions = list(map(how_many, found))
+        looks = self._answerer.predict(photo, questions, [View(frame)]) if found else ()
+        return {
+            name: len(probs) if look.prob(str(len(probs))) > SAME_COUNT else None
+            for (name, probs), (look,) in zip(found.items(), looks, strict=True)
+            if len(probs) > 1 or look.prob("1") > SAME_COUNT  # "a banana" would deny the bunch
         }
-        return {name: None if name in unsure else len(probs) for name, probs in found.items()}
 
     def _seen(self, photo: Photo, frame: Box, named: Sequence[str]) -> dict[str, float]:
         questions = [f"is there {with_article(name)}?" for name in named]
@@ -177,6 +180,7 @@ def borne_out(sentence: str, seen: dict[str, float], text: Text) -> str:
     doubts = [
         m.start() for m in CLAIMS.finditer(sentence) if not find("".join(m.groups("")), text)[0]
     ]
+    doubts += [m.start() for m in LABEL.finditer(sentence) if not find(m[0], text)[0]]
     for each in noun_phrases(sentence.lower()):
         if seen.get(singular(each[0]), 1) < SEEN:
             doubts.append(each.start())

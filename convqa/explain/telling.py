@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from math import sqrt
 
 from convqa.explain.lexicon import content_words
-from convqa.explain.meaning import PLACING, term, terms
+from convqa.explain.meaning import PLACING, is_colour, term, terms
 
 SHOWN = 16  # attribute words that are shown, and that the reasoner gets
 # Words of asking, which tell nothing of a photo.
@@ -55,19 +55,19 @@ class Telling:
 
     def stating(self, question: str, noun: str, answer: str) -> str:
         """The sentence that states the point at issue, if one does: what a yes affirms, or else
-        the answer with the thing asked about, `noun`. No sentence states a no.
+        the answer, and a colour or a number with the thing asked about, `noun`. None states a no.
 
         Eq 3 and 5 alone would not do. They are highest for "What color is the bus?" beside "a bus",
         which is where the reasoner has to guess.
         """
-        asked = _subjects(question)
+        asked, own = _subjects(question), terms(noun)
         if sort := SORT.match(question.lower()):
             asked -= terms(sort[1])
-        if answer == "no" or not (point := asked if answer == "yes" else terms(answer) - PLACING):
+        point = asked - own if answer == "yes" else terms(answer) - PLACING - asked
+        if answer == "no" or not point:
             return ""
-        if answer == "yes" and point <= terms(noun):
-            return ""
-        wanted = point | (terms(noun) & asked if noun else asked)
+        is_quality = is_colour(answer) or answer.isdecimal()
+        wanted = point | ((own & asked or asked) if is_quality else frozenset())
         return next((each for each in sentences(self.caption) if wanted <= terms(each)), "")
 
     def nearest(self, question: str) -> str:
