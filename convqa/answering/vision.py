@@ -186,7 +186,7 @@ class PhotoVision:
         names += (each for each in self.things(own.text) if each.box.iou(box) > SAME_THING)
         if not names:
             return seen, own
-        each = {name: seen.jointly((), gamma5, [name])[1:] for _, name, _ in names}
+        each = {n.name: seen.jointly((), gamma5, [n.name])[1:] for n in names}
         best = max(names, key=lambda n: n.claim * (each[n.name][1] + NAME_FLOOR) ** NAME_WEIGHT)
         answer = each[best.name][0]
         if answer.confidence > best.prob:

@@ -51,7 +51,8 @@ def evaluate(
     checkpoint: Weights = None,
 ) -> None:
     """Measure quality: vqa, awcf, ablations, dialogue, references, language, wordings, people,
-    conversations, things, trust, everyday, stock, reading, declining, routing, telling."""
+    conversations, stock-conversations, asking, things, trust, everyday, stock, reading, declining,
+    routing, telling, corrections."""
     from convqa.evaluation import evaluate as measure
 
     for part, figures in measure(data, parts, split, cache, checkpoint, plots):

@@ -23,7 +23,7 @@ def pointed(resolver: Resolver, topic: Topic, x: float, y: float) -> tuple[Topic
     is_invited = topic.is_doubted or (topic.among and not topic.belief.possible("region"))
     if hit and (topic.asking or is_invited):
         return topic, Thing(question.noun, hit)
-    box, name, prob = resolver.vision.locate(x, y, question.noun)
+    box, name, prob, _ = resolver.vision.locate(x, y, question.noun)
     is_like = name and question.noun and nouns.is_same(question.noun, name) is not False
     if hit and (is_like or not name or hit.iou(box) > SAME_THING):
         return topic, Thing(question.noun, hit)

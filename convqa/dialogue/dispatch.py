@@ -101,7 +101,10 @@ class Dialogue:
         topic, thing = clicking.pointed(self._resolver, memory.topic, x, y)
         memory, box = replace(memory, click=(x, y)), thing.box
         assert box is not None
-        if topic.reads and not self.reader.text().inside(box.padded(0.01, 0.01)).lines:
+        is_located = memory.said and memory.said.source == "detector"
+        if is_located or (
+            topic.reads and not self.reader.text().inside(box.padded(0.01, 0.01)).lines
+        ):
             yield clicking.held(memory, thing, self.vision.size)
         elif reading.is_read_out(topic):
             yield self._noted(memory, self._texts(memory).at(topic, box, (x, y)))

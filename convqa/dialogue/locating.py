@@ -15,7 +15,7 @@ from convqa.dialogue.state import Memory, Topic
 from convqa.geometry import WHOLE, Box
 from convqa.reply import Reply
 
-RIVAL = 0.4  # of the likeliest region's weight, for another to count as one of the things
+RIVAL = 0.3  # of the likeliest region's weight, for another to count as one of the things
 WORTH_SAYING = 0.4  # the answerer's confidence in "on the table"
 OF_THE_PHOTO = re.compile(r"\b(photo(graph)?|pic(ture)?|image|frame|shot|screen|me|us)$")
 WHERE_IS = re.compile(r"where (is|are) it( in (the|this) \w+)?\W*", re.IGNORECASE)

@@ -22,6 +22,7 @@ TITLE_ROWS, TITLE_SHARE = 4, 0.85  # of the tallest one's height
 HEADING = re.compile(r"[^\d:]{3,24}[:!]|[^\W\d]+( [^\W\d]+)?$")
 # Nouns for the text itself, and not for a thing that bears it.
 TEXT_ITSELF = {"", "text", "word", "writing", "wording", "photo", "picture", "image", "everything"}
+PAGES = TEXT_ITSELF | {"page", "receipt", "label", "it", "this"}
 ROWS = {"line", "row"}
 PLACES = {"top": 0, "first": 0, "second": 1, "third": 2, "bottom": -1, "last": -1}
 PARAGRAPH_GAP = 1.9  # between the middles of two rows, in heights of a line
@@ -71,7 +72,8 @@ def named(text: Text, question: Question) -> Text | None:
     """The row that "the top line" means, or the paragraph that "the ingredients" heads."""
     words, rows = split(question.text.lower()), text.rows
     places = [PLACES[word] for word in words if word in PLACES]
-    if places and ROWS & set(words) and places[0] < len(rows):
+    is_of_all = "of" not in words or bool(set(words[words.index("of") :]) & PAGES)
+    if places and ROWS & set(words) and is_of_all and places[0] < len(rows):
         return text.only(rows[places[0]])
     if TITLE.fullmatch(question.text):
         return _title(text)

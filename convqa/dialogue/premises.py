@@ -16,6 +16,7 @@ from convqa.language.question import Mention
 from convqa.language.words import split
 from convqa.scene.things import names
 
+FOUND = 0.1  # the least probability of a thing, for its colour to be trusted
 MOST_COLOURED = 6  # things whose colours are checked; with more, one may have been missed
 
 
@@ -72,7 +73,10 @@ class Premises:
         )
         prior = dict[Point, float](vision.regions(plain).items())
         boxes = [box for box in Belief(prior).possible("region") if isinstance(box, Box)]
-        if not 0 < len(boxes) <= MOST_COLOURED or not vision.looks.lacks(colour, noun, boxes):
+        is_found = any(thing.prob > FOUND for thing in vision.things(noun))
+        if not (is_found and 0 < len(boxes) <= MOST_COLOURED) or not vision.looks.lacks(
+            colour, noun, boxes
+        ):
             return None
         if not self.manager.asks:
             return _absent(topic, f"{colour} {noun}")

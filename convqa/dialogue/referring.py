@@ -154,7 +154,7 @@ class Resolver:
         """Whether a question that follows a click is about the thing clicked."""
         subject = question.subject
         words = set(split((subject.words if subject else question.text).lower()))
-        if question.asks_name or words & POINTERS or (subject is None and "it" in words):
+        if question.asks_name or words & POINTERS:
             return True
         if subject is None or subject.is_modified or subject.is_plural:
             return False

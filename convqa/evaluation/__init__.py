@@ -8,6 +8,7 @@ from convqa.bot import Bot
 from convqa.errors import InputError
 from convqa.evaluation import (
     answers,
+    asking,
     conversations,
     corrections,
     declining,
@@ -32,6 +33,8 @@ PARTS = {
     "wordings": language.wordings,
     "people": conversations.people,
     "conversations": conversations.conversations,
+    "stock-conversations": conversations.stock_conversations,
+    "asking": asking.asking,
     "things": things.things,
     "trust": trust.trust,
     "everyday": everyday.everyday,

@@ -1,6 +1,7 @@
 """Whole conversations: people's dialogues about a photo, and model-written ones."""
 
 import json
+import re
 from importlib.resources import files
 from typing import Any
 
@@ -8,10 +9,13 @@ from tqdm import tqdm
 
 from convqa.answers import normalised
 from convqa.chat import Chat
+from convqa.dialogue import places
 from convqa.evaluation.trial import Figures, Tally, Trial
 from convqa.geometry import Box
+from convqa.photo import open_photo
 from convqa.reply import Reply
 
+REFUSAL = re.compile(r"\b(no|not|none|nothing|cannot|unanswerable|sorry)\b|n't\b", re.IGNORECASE)
 ABOUT_THE_PHOTO = (None, "absent")  # reasons under which a question has been taken up
 
 
@@ -51,9 +55,9 @@ def _played(chat: Chat, turn: dict[str, Any], size: tuple[int, int]) -> Reply:
     return chat.say(turn["if_asked"]) if reply.asks and "if_asked" in turn else reply
 
 
-def conversations(trial: Trial) -> Figures:
+def _rows(trial: Trial) -> list[dict[str, Any]]:
     """The data's own are for reporting only. `dev` has the project's, which are model-written too."""
-    found, rows = Tally(), trial.data.rows("conversations")
+    rows = trial.data.rows("conversations")
     if trial.split != "test":
         lines = files("convqa.evaluation").joinpath("dev_conversations.jsonl").read_bytes()
         rows = [
@@ -61,7 +65,12 @@ def conversations(trial: Trial) -> Figures:
             for r in map(json.loads, lines.splitlines())
             if trial.data.picture(r["picture"]).exists()
         ]
-    for index, row in enumerate(tqdm(rows, "conversations", mininterval=10)):
+    return rows
+
+
+def conversations(trial: Trial) -> Figures:
+    found = Tally()
+    for index, row in enumerate(tqdm(_rows(trial), "conversations", mininterval=10)):
         chat = trial.bot.chat(trial.data.picture(row["picture"]))
         assert chat.photo is not None
         for turn in row["turns"]:
@@ -69,4 +78,28 @@ def conversations(trial: Trial) -> Figures:
             if turn["want"] != "any":
                 for name in (turn["skill"], "all"):
                     found.add(name, index, _is_right(turn, reply, chat.photo.size))
+    return found.figures()
+
+
+def stock_conversations(trial: Trial) -> Figures:
+    """Stock SmolVLM with the history. It cannot ask or highlight, so it is given `if_asked` with
+    the question and a click in words. It declines if it says no, and any reply serves as small talk."""
+    from convqa.evaluation.peers import stock_smolvlm_chat  # imports transformers
+
+    found, rows = Tally(), _rows(trial)
+    start = stock_smolvlm_chat() if rows else None
+    for index, row in enumerate(tqdm(rows, "stock conversations", mininterval=10)):
+        assert start is not None
+        say, click = start(open_photo(trial.data.picture(row["picture"])).image), ""
+        for turn in row["turns"]:
+            if "point" in turn:
+                click = f"(I point {places.where(Box(*turn['point'] * 2))} of the picture.) "
+                continue
+            said, click = say(f"{click}{turn['say']} {turn.get('if_asked', '')}".strip()), ""
+            reply = Reply(kind="answer", text=said, answer=said)
+            if turn["want"] == "chat" or (turn["want"] == "decline" and REFUSAL.search(said)):
+                reply = Reply(kind="notice", text=said, reason="small_talk")
+            if turn["want"] != "any":
+                for name in (turn["skill"], "all"):
+                    found.add(name, index, _is_right(turn, reply, (1, 1)))
     return found.figures()

@@ -16,7 +16,9 @@ from convqa.dialogue.dispatch import Dialogue
 from convqa.dialogue.manager import Manager, Turn
 from convqa.dialogue.referring import Resolver
 from convqa.dialogue.state import Topic
+from convqa.dialogue.wording import is_shown
 from convqa.evaluation.trial import Figures, Tally, Trial
+from convqa.explain.meaning import same_meaning
 from convqa.geometry import Box
 from convqa.language.question import Question
 from convqa.photo import Photo, open_photo
@@ -27,7 +29,7 @@ from convqa.training.data import Case, accepts, score
 from convqa.training.fit_awcf import named
 
 MAX_REPLIES = 4
-REFERENCE_PHOTOS = 60
+PHOTOS, REFERENCE_PHOTOS = 130, 40
 SWEEP = (0.0, 0.15, 0.3, 0.5, 0.7, 0.85, 1.0)
 REAL = "highlights on a real instance"
 
@@ -105,6 +107,11 @@ def _ambiguous(trial: Trial, found: Tally) -> list[Outcome]:
             _loop(found, "", case, meant, chat, [*asked, last])
             deaf = Chat(partial(_without_update, bot), photo, bot.threshold, asks=True)
             _loop(found, ", with the update off", case, meant, deaf, simulate(deaf, case, meant))
+            for each in (c for c in asked[-1].candidates if c.box and c.box == last.box):
+                found.add("the chosen candidate had an answer shown", scene, is_shown(each))
+                if is_shown(each):
+                    is_kept = same_meaning(each.answer, last.answer or "")
+                    found.add("a shown answer is overturned", scene, not is_kept)
             found.add("questions per clarified case (x 100)", scene, len(asked))
         if case.kind == "instance":
             found.add(REAL, scene, *_matches_instance(trial, chat, case.photos[0], asked))
@@ -127,7 +134,9 @@ def _ambiguous(trial: Trial, found: Tally) -> list[Outcome]:
 
 def _single_photos(trial: Trial, found: Tally) -> list[Outcome]:
     bot, outcomes, asked = trial.bot, [], trial.data.asked(trial.split)
-    for scene in tqdm(scenes(bot.language, trial.data, trial.split), "photos", mininterval=10):
+    for scene in tqdm(
+        scenes(bot.language, trial.data, trial.split, most=PHOTOS), "photos", mininterval=10
+    ):
         (number,) = scene.photos
         photo = open_photo(trial.data.path(number))
         truth = {q.question: q.answers for q in asked.get(number, [])}

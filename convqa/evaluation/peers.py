@@ -61,6 +61,39 @@ def stock_smolvlm(
     return answer
 
 
+def stock_smolvlm_chat() -> Callable[[Image.Image], Callable[[str], str]]:
+    """A chat about one untiled image, which keeps its history in transformers' cache."""
+    model = _pretrained(AutoModelForImageTextToText, hub.SMOLVLM, dtype=torch.float32)
+    processor = _pretrained(AutoProcessor, hub.SMOLVLM, backend="pil", do_image_splitting=False)
+    end = "<end_of_utterance>"
+
+    def start(image: Image.Image) -> Callable[[str], str]:
+        opening = processor(text="<|im_start|>User:<image>", images=[image], return_tensors="pt")
+        with torch.no_grad():
+            ids, past = opening["input_ids"], model(**opening, use_cache=True).past_key_values
+
+        def say(message: str) -> str:
+            nonlocal ids
+            is_first, is_ended = ids is opening["input_ids"], processor.decode(ids[0, -1]) == end
+            before = "" if is_first else f"{'' if is_ended else end}\nUser: "
+            asked = processor.tokenizer(f"{before}{message}{end}\nAssistant:", return_tensors="pt")
+            prompt = torch.cat([ids, asked["input_ids"]], 1)
+            ids = model.generate(
+                input_ids=prompt,
+                attention_mask=torch.ones_like(prompt),
+                past_key_values=past,
+                max_new_tokens=MAX_ANSWER,
+                eos_token_id=processor.tokenizer.convert_tokens_to_ids(end),
+            )
+            return str(
+                processor.decode(ids[0, prompt.shape[1] :], skip_special_tokens=True)
+            ).strip()
+
+        return say
+
+    return start
+
+
 class _Text(torch.nn.Module):
     def __init__(self, model: Any) -> None:
         super().__init__()

@@ -16,7 +16,7 @@ from convqa.runtime.ops import Array, Backend
 from convqa.runtime.threads import single_threaded
 from convqa.scene.framing import SAME_THING, is_same
 from convqa.scene.nms import LearnedNMS, Shortlist, areas, overlaps
-from convqa.scene.things import REAL, REPEAT, Thing, merged, names
+from convqa.scene.things import REAL, REPEAT, SIZE_POWER, Thing, merged, names
 from convqa.scene.verifier import ThingEvidence, Verifier
 
 # The limits below were chosen on `train` and `dev`, for finding the thing meant with few wrong boxes.
@@ -28,7 +28,7 @@ SYNONYM = 0.9  # and above which the name's probe serves for it: "couch" for "so
 ONE_BOX = 0.7  # the IoU above which the best-named box stands for another
 MAY_OVERLAP = 0.3  # the probability above which a box may lie in another
 # A rival to the likeliest thing needs a probability, which is less where all are low, and prominence.
-LEAST_PROB, LEAST_LEAD, LEAST_SHARE = 0.1, 0.5, 0.1
+LEAST_PROB, LEAST_LEAD, LEAST_SHARE = 0.1, 0.5, 0.18
 ANYTHING = ("object", "person", "animal", "vehicle", "food", "sign")
 KEPT_PHOTOS = 24  # about 2 MB each
 KEPT_SEARCHES = 1024
@@ -82,15 +82,18 @@ class Detector:
         return self._searches.get((photo.key, noun), lambda: self._instances(photo, noun))
 
     def find(self, photo: Photo, noun: str) -> dict[Box, float]:
-        """The things that a person could mean by `noun`, with their prominence, the greatest first."""
+        """The things that a person could mean by `noun`, with their prominence, the greatest first.
+
+        The person takes one to be there, so it is the NMS that weighs those which the verifier lets by.
+        """
         things = self.instances(photo, noun)
         if not things:
             return {}
         least = min(LEAST_PROB, LEAST_LEAD * things[0].prob)
-        likely = sorted((t for t in things if t.prob > least), key=lambda t: -t.prominence)
-        return {
-            t.box: t.prominence for t in likely if t.prominence > LEAST_SHARE * likely[0].prominence
-        }
+        likely = [thing for thing in things if thing.prob > least]
+        least = LEAST_SHARE * max(thing.prominence for thing in likely)
+        found = {t.box: t.distinct * t.box.area**SIZE_POWER for t in likely if t.prominence > least}
+        return dict(sorted(found.items(), key=lambda item: -item[1]))
 
     def guesses(self, photo: Photo) -> list[Thing]:
         """The instances of every name, before one is chosen for each box."""
@@ -143,13 +146,15 @@ class Detector:
         boxes, evidence = self.evidence(photo, noun)
         probs = self._verifier.real(evidence).sigmoid().tolist()
         kept: list[Thing] = []
-        for prob, box in sorted(zip(probs, self._identified(photo, boxes), strict=True))[::-1]:
+        distinct = ThingEvidence(*evidence.T).distinct.sigmoid().tolist()
+        found = zip(probs, distinct, self._identified(photo, boxes), strict=True)
+        for prob, own, box in sorted(found, reverse=True):
             repeats = (
                 box.iou(other.box) > REPEAT if prob > MAY_OVERLAP else is_same(box, other.box)
                 for other in kept
             )
             if box.area and not any(repeats):
-                kept.append(Thing(box, noun, prob))
+                kept.append(Thing(box, noun, prob, own))
         return tuple(kept)
 
     def _identified(self, photo: Photo, boxes: Tensor) -> list[Box]:

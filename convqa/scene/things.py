@@ -18,6 +18,7 @@ class Thing(NamedTuple):
     box: Box
     name: str
     prob: float  # that the box holds one such thing, and is the box to stand for it
+    distinct: float = 1.0  # the same by the NMS, which takes for granted that there is one
 
     @property
     def prominence(self) -> float:

@@ -11,8 +11,8 @@ from convqa.training.data import Data, Split
 from convqa.training.fit_awcf import named
 
 Kind = Literal["ambiguous", "clear", "ordinary", "absent"]
-MOST_PHOTOS = 260  # the calibrators are too small to gain from more
-MOST_ASKED = 8  # of people's questions about one photo
+MOST_PHOTOS = 700  # the calibrators are too small to gain from more
+MOST_ASKED = 12  # of people's questions about one photo
 NOTICEABLE = 0.02  # the share of a photo that a rival must cover
 COMPARABLE, DWARFED = 0.35, 0.12  # a rival's area, as a share of the largest one's
 ABOUT_PEOPLE = (
@@ -74,8 +74,10 @@ def _false_premises(
     )
 
 
-def scenes(language: Language, data: Data, split: Split, pairs: int = 0) -> list[Scene]:
-    """Every full-size photo and POPE's absent things. With `pairs`, also that many of the data's
+def scenes(
+    language: Language, data: Data, split: Split, pairs: int = 0, most: int = MOST_PHOTOS
+) -> list[Scene]:
+    """Full-size photos, up to `most`, and POPE's absent things. With `pairs`, also that many of the data's
     pair cases, and its other ambiguous cases."""
     rng, asked, premise = (
         random.Random(0),
@@ -84,7 +86,7 @@ def scenes(language: Language, data: Data, split: Split, pairs: int = 0) -> list
     )
     categories = sorted({label.category for labels in data.instances.values() for label in labels})
     photos, result = rng.sample(sorted(asked), len(asked)), []
-    for photo in [photo for photo in photos if photo not in data.small][:MOST_PHOTOS]:
+    for photo in [photo for photo in photos if photo not in data.small][:most]:
         there = data.boxes(photo)
         missing = [category for category in categories if category not in there]
         absent = [premise(rng.choice(missing), rng)] if missing else []
@@ -105,4 +107,6 @@ def scenes(language: Language, data: Data, split: Split, pairs: int = 0) -> list
     for row in data.presence(split):
         if row.answers[0] == "no":
             popes[row.photo].append((premise(presence_noun(row.question), rng), "absent"))
-    return result + [Scene((photo,), tuple(each)) for photo, each in popes.items()]
+    return result + [
+        Scene((photo,), tuple(each)) for photo, each in list(popes.items())[: most // 3]
+    ]

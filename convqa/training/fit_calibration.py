@@ -92,7 +92,6 @@ def gather(bot: Bot, data: Data, scenes: Sequence[Scene], folder: Path) -> list[
                 "kind": kind,
                 # People's question about one of several like things may be clear or not.
                 "labelled": kind != "ordinary" or not has_rival(named(text, boxes)),
-                "features": subject and torch.tensor(vision.predict(question, Stress()).features).half(),
                 "premise": premise and list(premise),
                 "region": list(map(list, vision.region_evidence(question, stress, readings).values())),
                 "phrase": list(map(list, phrase_evidence(readings).values())),

@@ -36,7 +36,7 @@ ABLATIONS = {
     "no-image-context": {"image_context": False},
 }
 RANGE_PHOTOS = 24
-GATE_PAIRS: dict[Split, int] = {"train": 240, "dev": 0}
+GATE_PAIRS: dict[Split, int] = {"train": 330, "dev": 0}
 CAPTIONED_PHOTOS = 700
 LANGUAGE_STEPS = 4500
 

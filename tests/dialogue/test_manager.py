@@ -170,18 +170,35 @@ def test_an_unclear_reply_moves_nothing():
     assert again.model_dump(exclude={"text"}) == asked.model_dump(exclude={"text"})
 
 
+@dataclass
 class Hasty(Table):
+    confidence: float = 0.9
+
     def weigh(self, question, stress, belief):
         reading = super().weigh(question, stress, belief)
-        rivals = tuple((p, Answer(f"coarse {a.text}", 0.3)) for p, a in reading.rivals)
+        rivals = tuple((p, Answer(f"coarse {a.text}", self.confidence)) for p, a in reading.rivals)
         return replace(reading, rivals=rivals)
 
 
 def test_a_closer_look_that_overturns_an_offered_answer_says_so():
     asked, final = talk(BUS, "yes", vision=Hasty())
-    assert "maybe coarse 1" in asked.text
+    assert "coarse 1" in asked.text
     assert (final.answer, "closer look" in final.text) == ("1 whole", True)
     assert "closer look" not in talk(BUS, "yes")[1].text
+
+
+def test_a_doubtful_answer_is_not_offered():
+    asked, final = talk(BUS, "yes", vision=Hasty(confidence=0.6))
+    assert "coarse" not in asked.text and "closer look" not in final.text
+
+
+def test_candidates_are_named_by_their_looks_and_each_name_picks_its_own():
+    question = "Is the [bus] old?"
+    for index, each in enumerate(talk(question, vision=Table(2))[0].candidates):
+        assert ("the blue bus on the left", "the red bus on the right")[index] == each.name
+    for each in talk(question, vision=Table(4))[0].candidates:
+        assert "blue" not in each.name  # two are, so it tells nothing
+        assert talk(question, f"pick: {each.name}", vision=Table(4))[1].box == each.box
 
 
 @pytest.mark.parametrize("message", ["all", "skip"])
@@ -284,8 +301,8 @@ def test_a_message_holds_a_limited_number_of_requests():
 
 
 def test_a_click_on_something_else_does_not_take_on_the_last_noun():
-    *_, other = talk("What is the [car] doing?", "What is the [boy] doing?", "yes", (0.9, 0.95))
-    assert other.question == "What is the car doing?"
+    *_, other, then = talk("Is the [boy] smiling?", "yes", (0.9, 0.95), "Is [this] old?")
+    assert (other.kind, "a car" in other.text, then.box) == ("notice", True, other.box)
     *_, unfit = talk("What color is the [boy]'s (shirt)?", "yes", (0.9, 0.95))
     assert (unfit.kind, unfit.box) == ("notice", (360, 95, 364, 96))
 

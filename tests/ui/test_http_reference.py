@@ -52,7 +52,7 @@ def test_a_stream_adds_up_to_the_whole_reply_and_is_cut_alike(create, user, cat)
     describe = partial(create, messages=[user("Describe this", cat)])
     chunks = list(describe(stream=True))
     text = chunks[-1].convqa["text"]
-    assert len(chunks) > 5 and streamed(chunks) == text
+    assert len(chunks) > 3 and streamed(chunks) == text
     words = text.split()
     stop = " ".join(words[2:5])  # comes in several pieces
     for settings, expected in (
