@@ -23,7 +23,7 @@ def root():
 
 @pytest.fixture(scope="session")
 def cups():
-    """A red cup on the left and a blue one on the right, 880 x 400."""
+    """A brown cup on the left and a blue one on the right, 880 x 400. Both are white inside."""
     return ROOT / "ui/examples/cups.jpg"
 
 

@@ -12,6 +12,7 @@ from tqdm import tqdm
 from convqa.dialogue.declining import HOPELESS
 from convqa.dialogue.protocols import Stress
 from convqa.evaluation.trial import Figures, Tally, Trial, percent
+from convqa.language.question import Question
 from convqa.language.request import Act, Context
 from convqa.photo import open_photo
 from convqa.training import messages
@@ -76,10 +77,11 @@ def routing(trial: Trial) -> Figures:
                 )
                 is_hopeless = quick.confidence < HOPELESS
                 said = chat.say(each.question).answer if is_sent or is_hopeless else quick.text
-                before, after = (score(answer, each.answers) for answer in (quick.text, said))
+                typed = chat.dialogue.vision.answer(Question(each.question), Stress()).answer
+                before, after = (score(answer, each.answers) for answer in (typed.text, said))
                 tally.add("leave the quick path", number, is_sent)
-                tally.add("the quick answerer alone", number, before)
-                tally.add("with the choice and declining", number, after)
+                tally.add("the quick answerer alone, as typed", number, before)
+                tally.add("with rewriting, the choice and declining", number, after)
                 changes.append(after - before)
         figures[name] = tally.figures() | {"difference": percent(changes)}
     return figures

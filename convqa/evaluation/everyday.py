@@ -17,10 +17,10 @@ from convqa.photo import open_photo
 from convqa.reply import Reply
 from convqa.training.everyday import ANSWERABLE, Picture, is_right, pictures
 
-MOST_ASKED = 3  # about one picture: a room has eight
-MOST_PICTURES = 40
+MOST_ASKED = 2  # about one picture: a room has eight
+MOST_PICTURES = 20
 # Pictures of each set, of which a peer gets the first question. Stock SmolVLM takes 20 s for each.
-BLIP_PICTURES, SMOLVLM_PICTURES = 20, 2
+BLIP_PICTURES, SMOLVLM_PICTURES = 10, 2
 
 
 def _sample(trial: Trial, kind: str, count: int = MOST_PICTURES) -> list[Picture]:

@@ -28,7 +28,7 @@ SYNONYM = 0.9  # and above which the name's probe serves for it: "couch" for "so
 ONE_BOX = 0.7  # the IoU above which the best-named box stands for another
 MAY_OVERLAP = 0.3  # the probability above which a box may lie in another
 # A rival to the likeliest thing needs a probability, which is less where all are low, and prominence.
-LEAST_PROB, LEAST_LEAD, LEAST_SHARE = 0.1, 0.5, 0.18
+LEAST_PROB, LEAST_LEAD, LEAST_SHARE = 0.04, 0.25, 0.05
 ANYTHING = ("object", "person", "animal", "vehicle", "food", "sign")
 KEPT_PHOTOS = 24  # about 2 MB each
 KEPT_SEARCHES = 1024

@@ -5,4 +5,4 @@ turns:
     expect: {kind: clarify, asks: region}
   - say: 2
   - say: no, I meant the left one
-    expect: {kind: answer, answer: [red, brown, red and white, brown and white, orange]}
+    expect: {kind: answer, answer: [red, brown, red and white, brown and white, orange, white]}

@@ -7,4 +7,4 @@ turns:
   - say: And the other one?
     expect: {kind: answer, answer: [blue, blue and white]}
   - say: and the other one
-    expect: {kind: answer, answer: [red, brown, red and white, brown and white, orange]}
+    expect: {kind: answer, answer: [red, brown, red and white, brown and white, orange, white]}

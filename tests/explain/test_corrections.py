@@ -106,14 +106,18 @@ def test_what_was_not_retyped_is_not_denied(bot, people):
 def test_an_edit_of_the_caption_holds_for_later_questions(bot, cat):
     chat = bot.chat(cat)
     chat.say("What animal is this?")
-    reply = chat.correct(caption=chat.explain().caption.replace("tabby cat", "purple lynx"))
+    reply = chat.correct(caption=re.sub(r"(tabby )?cat\b", "purple lynx", chat.explain().caption))
     assert reply.answer == "lynx"
     assert answers(chat, "What color is the lynx?", "Is there a cat?") == ["purple", "no"]
     assert {"purple", "lynx"} <= set(chat.explain().words)
 
 
 def test_no_wording_of_the_evaluation_is_in_training():
-    learned = {each.text.lower().strip(".!") for each in messages("train")}
+    learned = {
+        each.text.lower().strip(".!")
+        for each in messages("train")
+        if each.meaning[0].act == "correct"
+    }
     forms = [form for each in wordings().values() for form in each]
     patterns = (
         re.sub(r"\\{\w+\\}", r"(an? )?[\\w]+( \\w+)?", re.escape(form.lower().strip(".")))

@@ -45,7 +45,7 @@ def test_the_thing_that_was_chosen_is_highlighted(bot, cups):
     answer = chat.say("What color is the cup on the right?")
     why = chat.say("why")
     assert why.boxes == (answer.box,)
-    assert "cup" in chat.explain().caption
+    assert "blue" in chat.explain().caption
 
 
 def test_the_region_attended_to_is_around_the_peak_and_in_the_view():

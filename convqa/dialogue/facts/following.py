@@ -150,7 +150,7 @@ def _with_candidates(facts: Facts, topic: Topic, asked: Query, reply: Reply) -> 
             own = replace(asked, about=replace(asked.about, box=box, is_main=False))
             if found := bearing(facts, own, each.answer):
                 new = each.model_copy(update={"answer": found[0], "confidence": 1.0})
-                before, after = (wording.readings([one]) for one in (each, new))
+                before, after = (wording.readings([one], not reply.asks) for one in (each, new))
                 text, each = text.replace(in_their_words(facts, before), after), new
         candidates.append(each)
     update: dict[str, object] = {"text": text, "candidates": tuple(candidates)}
