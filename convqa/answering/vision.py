@@ -29,7 +29,7 @@ from convqa.scene.framing import CLOSE, SAME_THING, WIDE, frame
 from convqa.scene.pointing import names_of, thing_at
 from convqa.scene.things import Thing
 
-THIRD = 0.25  # of the second region's prominence, which any further one needs to be compared
+THIRD = 0.35  # of the second region's prominence, which any further one needs to be compared
 ATTENTION_POWER = 0.25  # α12 settles on one thing, so it only nudges the order of candidates
 PREDICATE_ODDS = 3.0  # people seldom mean the modifier; β can overturn this, but rarely does
 # Chosen on `train` and `dev`. In the whole photo BLIP follows a description well, and a place badly.

@@ -13,6 +13,7 @@ from convqa.dialogue.referring import Resolver
 from convqa.dialogue.replies import notice
 from convqa.dialogue.state import Memory, Topic
 from convqa.geometry import WHOLE, Box
+from convqa.language.question import Mention
 from convqa.reply import Reply
 
 RIVAL = 0.3  # of the likeliest region's weight, for another to count as one of the things
@@ -23,6 +24,7 @@ EITHER_SIDE = re.compile(
     r"\b(left|right)( side)? or (on |to )?(the |my )?(left|right)\b( side)?(?: of (?P<of>.+))?"
     r"|^(on )?(which|what) side (?:of (?P<first>.+?) )?(is|are)\b"
 )
+STUFF = re.compile(r"\b(?:is|are) the (\w+)")  # water is nobody's subject, but it has a side
 DIRECTION = re.compile(r"\b(fac|point|go|look|head|turn|mov|lean|curv|bend|hand)(e|es|s|ed|ing)?\b")
 ONE_SIDE = re.compile(
     r"(?:is|are) (?P<thing>.+?) (?:(?:on|to|at) (?:the|my) )?(?P<side>left|right)(?: side)?"
@@ -51,6 +53,8 @@ class Locator:
         if DIRECTION.search(text):
             return None
         if found := EITHER_SIDE.search(text):
+            if subject is None and (stuff := STUFF.search(text)):
+                topic = Topic(replace(topic.question, subject=Mention(stuff[1], stuff.span(1))))
             return self._side(topic, found["of"] or found["first"] or "")
         if (found := ONE_SIDE.fullmatch(text)) and "ing " not in f"{found['thing']} ":
             thing = self.resolver.topic(self.memory, found["thing"])

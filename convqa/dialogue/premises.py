@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from convqa.dialogue import wording
 from convqa.dialogue.belief import Belief, Point
 from convqa.dialogue.manager import Manager, Turn
+from convqa.dialogue.protocols import MAX_REGIONS
 from convqa.dialogue.referring import Resolver
 from convqa.dialogue.replies import notice, reply, step
 from convqa.dialogue.state import Memory, Topic
@@ -17,7 +18,6 @@ from convqa.language.words import split
 from convqa.scene.things import names
 
 FOUND = 0.1  # the least probability of a thing, for its colour to be trusted
-MOST_COLOURED = 6  # things whose colours are checked; with more, one may have been missed
 
 
 def _absent(topic: Topic, noun: str) -> Turn:
@@ -72,11 +72,11 @@ class Premises:
             re.sub(rf"(?i)\b{colour} (?={re.escape(noun)})", "", topic.question.text)
         )
         prior = dict[Point, float](vision.regions(plain).items())
-        boxes = [box for box in Belief(prior).possible("region") if isinstance(box, Box)]
+        boxes = [box for box in Belief(prior).possible("region") if isinstance(box, Box)][
+            :MAX_REGIONS
+        ]
         is_found = any(thing.prob > FOUND for thing in vision.things(noun))
-        if not (is_found and 0 < len(boxes) <= MOST_COLOURED) or not vision.looks.lacks(
-            colour, noun, boxes
-        ):
+        if not (is_found and boxes) or not vision.looks.lacks(colour, noun, boxes):
             return None
         if not self.manager.asks:
             return _absent(topic, f"{colour} {noun}")

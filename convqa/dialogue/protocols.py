@@ -13,7 +13,7 @@ from convqa.scene.quality import Flaw
 from convqa.scene.text import Text
 from convqa.scene.things import Thing
 
-MAX_REGIONS = 8  # that are compared by their looks; a place, a click or a count takes any number
+MAX_REGIONS = 6  # that are compared by their looks; a place, a click or a count takes any number
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,8 @@ PLAINLY_TRUE, STILL_CLOSE = 0.85, 0.7  # a probability; the likelihood that such
 UNTRUE = 0.04  # the probability below which a description is false of a region
 LEAST_FIT = -2.0  # the logit below which the detector rules a noun out, though the crop shows one
 NOTICEABLE = 0.3  # of the likeliest region's weight: "on the left" passes over those with less
-PRIOR_POWER = 0.25  # how far a region's weight counts beside a description's fit
+COMPARABLE = 0.45  # and "it" over those with less than this
+PRIOR_POWER = 0.4  # how far a region's weight counts beside a description's fit
 SAME_THING = 0.5  # IoU
 DENIED = 0.8  # the confidence of a "no" that makes a description worth asking about
 PREPOSITIONS = set(
@@ -50,6 +51,8 @@ class Resolver:
         if thing and thing.noun and subject.pronoun:
             question = _spelt_out(question, subject, thing.noun)
         topic = self.surveyed(Topic(question))
+        if thing and not subject.is_modified and nouns.head(thing.noun) not in memory.heard.lower():
+            topic = _without_weak_rivals(topic)
         topic, asked = self._narrowed(topic, others, memory.topic.stress.box), memory.topic.asking
         if asked and asked in topic.open("region") and question.text != memory.topic.question.text:
             # The person has passed over the question about this very thing, so it is not put again.
@@ -60,6 +63,8 @@ class Resolver:
         """The question with a region pinned, if it is about a thing that was chosen before."""
         subject, last = question.subject, memory.topic
         box = last.stress.box
+        if box and memory.click and question.about("it").lower() == "what is it?":
+            question = self.language.parse("What is this?")  # not "what is the helmet?"
         if box and (memory.click or not last.question.text) and self._is_pointed(question, box):
             called = next((thing.noun for thing in memory.things if thing.box == box), "")
             return Topic(question, Belief().certain(box), called=called)
@@ -235,6 +240,13 @@ def _spelt_out(question: Question, subject: Mention, noun: str) -> Question:
     start, name = subject.span[0], f"the {noun}"
     mention = replace(subject, noun=noun, span=(start, start + len(name)), owns=False)
     return replace(question, text=question.about(name), subject=mention)
+
+
+def _without_weak_rivals(topic: Topic) -> Topic:
+    """ "It" is the thing that has been answered for, unless another is as plain to see."""
+    least = COMPARABLE * max(topic.weights.values(), default=0)
+    prior = {p: w for p, w in topic.belief.prior.items() if w > least or not isinstance(p, Box)}
+    return replace(topic, belief=Belief(prior))
 
 
 def _likeliest(weights: Mapping[Box, float]) -> list[Box]:

@@ -50,8 +50,8 @@ class Writing:
             self.memory.click or not last.question.text
         ):  # "describe this", after a click
             stress = last.stress
-        elif len(topic.among) == 1 and topic.question.assumes and not stress.box:
-            stress = stress.on(topic.among[0])
+        elif topic.among and topic.question.assumes and not stress.box:
+            stress = stress.on(topic.open("region")[0])
         box = stress.box and stress.box.pixels(vision.size)
         blank = Reply(kind="answer", text="", box=box, question=text or None, source="smolvlm")
         return vision.frame(replace(topic.question, is_about_looks=True), stress), blank

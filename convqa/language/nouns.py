@@ -15,13 +15,16 @@ PEOPLE = MALE | FEMALE | set(
 ANIMALS = set(
     "animal pet dog puppy cat kitten horse cow sheep bear elephant zebra giraffe bird".split()
 )
+UNCOUNTED = {"toilet paper", "ice cream"} | set(
+    "broccoli bread soup rice pasta meat cheese paper soap medicine corn lettuce".split()
+)
 # Nouns for a kind of thing, with those that they cover.
 KINDS = {
     "animal": ANIMALS | set("duck goat monkey rabbit fish chicken pig deer lion squirrel".split()),
     "pet": {"dog", "cat", "bird", "rabbit"},
     "vehicle": set("car truck bus van motorcycle bicycle scooter train tractor boat airplane".split()),
-    "fruit": set("banana apple orange lemon strawberry grapes pineapple watermelon".split()),
-    "vegetable": set("broccoli carrot tomato potato onion pepper cucumber".split()),
+    "fruit": set("banana apple orange lemon strawberry grapes pineapple watermelon pear peach avocado".split()),
+    "vegetable": set("broccoli carrot tomato potato onion pepper cucumber corn lettuce mushroom".split()),
     "appliance": set("refrigerator oven stove microwave toaster dishwasher blender kettle".split()),
     "furniture": set("chair couch bed table desk stool cabinet shelf bench".split()),
     "utensil": {"fork", "knife", "spoon"},

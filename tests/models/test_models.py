@@ -108,7 +108,9 @@ def test_owl_equals_stock(image):
     owl = Owl(TorchBackend())
     proposals = owl.encode_image(image)
     np.testing.assert_allclose(
-        proposals.scores(owl.embed(("a tabby cat",)))[:, 0], stock.logits[0, :, 0].sigmoid(), atol=2e-3
+        proposals.scores(owl.embed(("a tabby cat",)))[:, 0],
+        stock.logits[0, :, 0].sigmoid(),
+        atol=2e-3,
     )
     centre, size = stock.pred_boxes[0].split(2, 1)
     np.testing.assert_allclose(proposals.boxes[:, :2], (centre - size / 2).clamp(0, 1), atol=2e-3)
