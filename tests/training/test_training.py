@@ -50,12 +50,13 @@ def official(tmp_path_factory):
     return folder
 
 
-def test_training_on_the_official_files_gives_a_working_checkpoint(official, tmp_path):
+def test_training_on_the_official_files_gives_a_working_checkpoint(official, tmp_path, cat):
     out, cache = Checkpoint(tmp_path / "out"), tmp_path / "cache"
     Training(Data(official), out, cache, epochs=2).run()
-    chat = Bot.load(checkpoint=out.folder).chat(Image.new("RGB", (64, 64), "blue"))
-    assert chat.say("What color is this?").answer in COLOURS
-    assert chat.explain().words
+    bot = Bot.load(checkpoint=out.folder)
+    assert bot.chat(Image.new("RGB", (64, 64), "blue")).say("What color is this?").answer in COLOURS
+    (chat := bot.chat(cat)).answer("What color is this?")
+    assert "cat" in chat.explain().words
     figures = dict(evaluate(official, ["vqa"], "test", cache, out.folder, None))
     assert figures["vqa"]["convqa"]["all"].endswith("n=4)")
 

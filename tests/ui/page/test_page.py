@@ -138,6 +138,7 @@ def test_an_explanation_is_corrected_and_an_edit_is_not_lost(visit, cat):
     expect(tab.working).to_be_in_viewport()
     tab.keep("working")
     turn().continue_()
+    tab.settle()  # the first explanation loads three models
     tab.press("Correct the explanation")
     told = caption.input_value()
     assert "cat" in told
