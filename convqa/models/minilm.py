@@ -25,8 +25,11 @@ class AdaptedWeights(Weights):
         super().__init__(hub.MINILM.folder())
         self._adapter = adapter
 
+    def frozen(self, name: str) -> torch.Tensor:
+        return super().__getitem__(name)
+
     def __getitem__(self, name: str) -> torch.Tensor:
-        frozen, adapter = super().__getitem__(name), self._adapter
+        frozen, adapter = self.frozen(name), self._adapter
         if f"{name}.up" in adapter:
             return frozen + adapter[f"{name}.up"] @ adapter[f"{name}.down"]
         return frozen + adapter[name] if name in adapter else frozen
@@ -50,9 +53,15 @@ def encode(ops: Ops, x: Value, bias: Value) -> list[Value]:
     return [x]
 
 
+class Pieces(NamedTuple):
+    ids: list[int]
+    kinds: list[int]  # the segment of each piece
+    starts: list[int]  # the first piece of each word, through all the segments
+
+
 class Embedded(NamedTuple):
     tokens: Array  # (pieces, D)
-    starts: list[int]  # the first piece of each word, through all the segments
+    starts: list[int]
 
 
 class Embedder:
@@ -66,6 +75,11 @@ class Embedder:
 
     def __call__(self, *segments: Sequence[str]) -> Embedded:
         """One or two segments, each a list of words."""
+        ids, kinds, starts = self.pieces(*segments)
+        places = np.minimum(np.arange(len(ids)), len(self._positions) - 1)
+        return Embedded(self._words[ids] + self._positions[places] + self._segments[kinds], starts)
+
+    def pieces(self, *segments: Sequence[str]) -> Pieces:
         ids, kinds, starts = [START], [0], []
         for kind, words in enumerate(segments):
             for word in words:
@@ -73,8 +87,7 @@ class Embedder:
                 ids += self._pieces(word)
             ids.append(END)
             kinds += [kind] * (len(ids) - len(kinds))
-        places = np.minimum(np.arange(len(ids)), len(self._positions) - 1)
-        return Embedded(self._words[ids] + self._positions[places] + self._segments[kinds], starts)
+        return Pieces(ids, kinds, starts)
 
     def _tokenize(self, word: str) -> list[int]:
         """The vocabulary has no emoji, so one is given by its name."""

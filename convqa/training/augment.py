@@ -2,12 +2,13 @@
 
 import random
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from string import ascii_lowercase
 
 from convqa.language.network import FUNCTION_WORDS
 from convqa.language.request import Context, Request
-from convqa.language.words import WORD
+from convqa.language.words import WORD, split
 from convqa.training.messages import ANY_QUESTION, Message
 
 SHORT_FORMS = {
@@ -15,7 +16,9 @@ SHORT_FORMS = {
     "please": ("pls", "plz"), "color": ("colour", "colour", "colr"), "about": ("abt", "bout"),
     "with": ("w",), "and": ("n", "&"), "this": ("dis", "ths"), "that": ("dat",), "people": ("ppl",),
 }  # fmt: skip
+_FUNCTION = frozenset(FUNCTION_WORDS)
 FUNCTION_SLIP = 0.08  # for each function word of a careless message
+COMMON = 150  # uses in plain questions, above which a word may be what gives one its form
 
 
 class Swapper:
@@ -50,6 +53,44 @@ class Swapper:
         return self.swap(choose)
 
 
+def _slots(text: str) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Each content word, with its ending and the function words around it."""
+    words = split(text)
+    frame = ["", *(word if word in _FUNCTION else "*" for word in words), ""]
+    for place, word in enumerate(words):
+        if word.isalpha() and len(word) > 2 and word not in _FUNCTION:
+            ending = next(e for e in ("ing", "ed", "est", "ly", "ss", "s", "") if word.endswith(e))
+            yield word, (frame[place], ending, frame[place + 2])
+
+
+class Strangers:
+    """Puts in any word that people's questions have in a like place, so that a rewrite is learned
+    as a form, and holds for words that no list has."""
+
+    def __init__(self, questions: Iterable[str], kept: re.Pattern[str]) -> None:
+        found = [each for text in questions for each in _slots(text)]
+        uses = Counter(word for word, _ in found)
+        self._free = {word for word, n in uses.items() if n <= COMMON and not kept.search(word)}
+        self._fitting = defaultdict(list)
+        for word, slot in dict.fromkeys(found):
+            if word in self._free:
+                self._fitting[slot].append(word)
+
+    def __call__(self, message: Message, rng: random.Random, share: float) -> Message:
+        """The same word changes in the context, the message and the meaning."""
+        texts = [text for _, text in message.meaning] + [(message.context or Context()).question]
+        everything = split(" ".join([message.text, *texts]))
+        stems = Counter(word[:4].rstrip("s") for word in set(everything))
+        others = {
+            word: rng.choice(self._fitting[slot])
+            for text in texts
+            for word, slot in _slots(text)
+            if word in self._free and slot in self._fitting and rng.random() < share
+            if stems[word[:4].rstrip("s")] == 1  # or its other form would be left behind
+        }
+        return rewritten(message, lambda text: WORD.sub(lambda m: others.get(m[0], m[0]), text))
+
+
 def rewritten(message: Message, change: Callable[[str], str]) -> Message:
     return message._replace(
         context=message.context and Context(*map(change, message.context)),
@@ -62,6 +103,23 @@ def wrapped(message: Message, wrapper: Message) -> Message:
     before, _, after = wrapper.text.partition(ANY_QUESTION)
     text = message.text.rstrip("?.!") if after[:1] in ("?", ",", ".", "!") else message.text
     return message._replace(text=before + text + after)
+
+
+def wrapper_in(message: Message) -> Message | None:
+    """What was said around a plain question that a message holds word for word."""
+    before, found, after = message.text.lower().partition(message.meaning[0].text)
+    is_apart = re.fullmatch(r"(.*\s)?", before) and re.fullmatch(r"([?,.!].*)?", after)
+    if len(message.meaning) > 1 or not (found and is_apart and (before or after.strip("?.! "))):
+        return None
+    return message._replace(text=before + ANY_QUESTION + after)
+
+
+def with_remark(message: Message, remark: str, rng: random.Random) -> Message:
+    remark, text = remark.rstrip(".!? "), message.text
+    if rng.random() < 0.7:
+        link = rng.choice([". ", ". ", ", ", ", ", "! ", " ", " ", " - ", ", so ", " but ", "... "])
+        return message._replace(text=remark + link + text)
+    return message._replace(text=text.rstrip("?.! ") + rng.choice(["? ", "? ", ", "]) + remark)
 
 
 def contracted(message: Message, rng: random.Random) -> Message:

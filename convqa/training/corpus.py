@@ -5,10 +5,20 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
+from convqa.language.network import FUNCTION_WORDS
 from convqa.language.request import ASKING_WHICH, QUESTIONS, REQUESTS, Act, Context, Request
-from convqa.language.words import tidied
+from convqa.language.words import split, tidied
 from convqa.training import messages as written
-from convqa.training.augment import Swapper, careless, contracted, rewritten, wrapped
+from convqa.training.augment import (
+    Strangers,
+    Swapper,
+    careless,
+    contracted,
+    rewritten,
+    with_remark,
+    wrapped,
+    wrapper_in,
+)
 from convqa.training.data import Data
 from convqa.training.messages import ANY_QUESTION, Marked, Message
 from convqa.training.paraphrase import Paraphraser
@@ -38,9 +48,20 @@ EMPTY_IT = re.compile(
     r"\bit (an? )?(\w+ )?(rain|snow|sunny|cloudy|windy|overcast|day|night|dark out|morning|winter|"
     r"summer|indoors|outdoors|outside|inside)|\b(time|season|weather)\b.* it\b"
 )
-MIX = {"written": 58, "made": 18, "asked": 7, "dialogue": 8, "wrapped": 4, "two": 2, "chat": 3}
-SWAPPED, WRAPPED, CARELESS = 0.6, 0.15, 0.2  # shares of words, of requests, of messages
+MIX = {
+    "written": 56,
+    "made": 16,
+    "asked": 5,
+    "meant": 4,
+    "dialogue": 6,
+    "wrapped": 8,
+    "two": 2,
+    "chat": 3,
+}
+SWAPPED, STRANGE = 0.5, 0.3  # shares of words
+WRAPPED, CARELESS = 0.15, 0.2  # of requests, of messages
 CONTRACTED, UNPUNCTUATED = 0.25, 0.35  # of messages
+ANY_WORDS = {Act.QUESTION, Act.SHOW, Act.LIST, Act.PICK, Act.EXCLUDE, Act.CORRECT}
 UNSWAPPED = {Act.VERDICT, Act.OFF_TOPIC, Act.FOREIGN, Act.HELP}  # their nouns are what tells them
 
 
@@ -72,6 +93,15 @@ class Corpus:
         texts += [row["text"] for row in others if row["source"] == "commvqa"]
         self._asked = [_asked(text) for text in texts if not OTHER_ACT.search(text.lower())]
         self._plain = [each for each in self._asked if not each.is_partial]
+        questions = [each for each in self._written if each.meaning[0].act is Act.QUESTION]
+        # Asked plainly in its own context, a question takes nothing from it.
+        self._meant = [_asked(each.meaning[0].text, each.context) for each in questions]
+        self._meant = [each for each in self._meant if not each.is_partial]
+        self._plain_meant = [each._replace(context=None) for each in self._meant]
+        self._lead_ins = list(filter(None, map(wrapper_in, questions)))
+        self._remarks = [each.text for each in self._written if each.meaning[0].act is Act.REMARK]
+        meanings = (each.meaning[0].text for each in self._asked + questions)
+        self._strangers = Strangers(meanings, OTHER_ACT)
         self._dialogues = [
             _asked(question, Context(*before))
             for row in data.rows("dialogues")
@@ -115,16 +145,22 @@ class Corpus:
 
     def _drawn(self, kind: str) -> Message:
         rng = self._rng
-        pools = {"asked": self._asked, "dialogue": self._dialogues, "chat": self._chat}
+        pools = {
+            "asked": self._asked,
+            "dialogue": self._dialogues,
+            "chat": self._chat,
+            "meant": self._meant,
+        }
         if pools.get(kind):
             return rng.choice(pools[kind])
-        if kind == "wrapped" and self._plain:
-            return wrapped(rng.choice(self._plain), rng.choice(self._wrappers))
-        while kind == "made" and self._plain:
-            if made := self._paraphrase(rng.choice(self._plain).meaning[0].text):
-                return made
-        if kind == "two" and self._plain:
-            first, second = rng.choices(self._plain, k=2)
+        if kind == "wrapped":
+            return self._wrapped(self._strangers(self._question(), rng, STRANGE))
+        while kind == "made":
+            if made := self._paraphrase(self._question().meaning[0].text):
+                made = self._strangers(made, rng, STRANGE)
+                return self._wrapped(made) if rng.random() < WRAPPED else made
+        if kind == "two":
+            first, second = self._question(), self._question()
             link = rng.choice(["? ", "? ", " and ", ", and ", "? also ", "? and "])
             text = first.text.rstrip("?") + link + second.text
             return Message(None, text, first.meaning + second.meaning)
@@ -132,9 +168,23 @@ class Corpus:
         act = message.meaning[0].act
         if act not in UNSWAPPED:
             message = rewritten(message, self._swapper.at_random(rng, SWAPPED))
-        if act in REQUESTS and rng.random() < WRAPPED:
-            message = wrapped(message, rng.choice(self._wrappers))
-        return message
+        if act in ANY_WORDS:
+            message = self._strangers(message, rng, STRANGE)
+        return self._wrapped(message) if act in REQUESTS and rng.random() < WRAPPED else message
+
+    def _question(self) -> Message:
+        return self._rng.choice(self._rng.choice([self._plain, self._plain_meant]) or self._meant)
+
+    def _wrapped(self, message: Message) -> Message:
+        """Only a message that stands alone gets words that name things: an "it" would mean them."""
+        rng, (act, meant) = self._rng, message.meaning[0]
+        is_whole = set(split(meant)) - set(FUNCTION_WORDS) <= set(split(message.text))
+        is_alone = is_whole and len(split(message.text)) > 3 and not _refers(message.text)
+        if act not in QUESTIONS or not is_alone or rng.random() < 0.3:
+            return wrapped(message, rng.choice(self._wrappers))
+        if rng.random() < 0.5:
+            return with_remark(message, rng.choice(self._remarks), rng)
+        return wrapped(message, rng.choice(self._lead_ins))
 
     def _context(self, may_ask: bool) -> Context:
         """A remark gets none in which the bot asks: there "ok" is a yes."""

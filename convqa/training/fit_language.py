@@ -1,16 +1,16 @@
 """Training the language model: a low-rank adapter for MiniLM, and the heads over it."""
 
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import torch
 import torch.nn.functional as F  # noqa: N812
 from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
-from torch.nn.utils.rnn import pad_sequence
 from tqdm import tqdm
 
 from convqa.language.model import HEADS
@@ -30,13 +30,14 @@ from convqa.runtime.ops import HIDDEN
 from convqa.runtime.torch_backend import HAS_BF16, TorchOps
 from convqa.training.cache import save
 from convqa.training.corpus import Corpus
-from convqa.training.messages import Marked, Message
+from convqa.training.messages import Message
 
-RANK = 48
-BATCH, MENTION_BATCH = 48, 14
-POOL = 24  # batches that are sorted by length together, so that little is padding
+RANK = 64
+BATCH, MENTION_BATCH = 256, 48
+POOL = 8  # batches that are sorted by length together, so that little is padding
 RATE, ADAPTER_RATE = 2.5e-3, 1.2e-3
 ACT_WEIGHT = 2.0
+DROPOUT, DECAY = 0.1, 0.05
 SAVE_EVERY = 200  # steps
 
 
@@ -67,7 +68,7 @@ def lesson(message: Message, slip: str = "") -> Lesson | None:
     return Lesson(typed, earlier, ids, [known[symbol] for symbol in symbols], slip)
 
 
-def _batches[T](
+def _grouped[T](
     items: Iterator[T], size: int, length: Callable[[T], int], rng: random.Random
 ) -> Iterator[list[T]]:
     while True:
@@ -78,99 +79,145 @@ def _batches[T](
 
 
 def _padded(rows: Sequence[Sequence[int]], value: int = PADDING) -> Tensor:
-    return pad_sequence([torch.tensor(row) for row in rows], True, value)
+    width = max(map(len, rows))
+    return torch.from_numpy(np.array([[*row, *[value] * (width - len(row))] for row in rows]))
+
+
+def _texts(embedder: minilm.Embedder, texts: Sequence[Sequence[list[str]]]) -> Tensor:
+    """(3, B, N): the fields of `Pieces`."""
+    ids, kinds, starts = zip(*(embedder.pieces(*segments) for segments in texts), strict=True)
+    return _padded([*ids, *kinds, *starts]).unflatten(0, (3, -1))
+
+
+class Batch(NamedTuple):
+    messages: Tensor
+    ids: Tensor
+    targets: Tensor
+    slips: Tensor
+    mentions: Tensor
+    roles: Tensor
+    looks: Tensor
+
+
+def batches(corpus: Corpus, seed: int) -> Iterator[Batch]:
+    rng, embedder = random.Random(seed), minilm.Embedder(minilm.AdaptedWeights({}))
+    possible = filter(None, (lesson(*each) for each in corpus.messages()))
+    for lessons, marks in zip(
+        _grouped(possible, BATCH, lambda each: len(each.ids), rng),
+        _grouped(corpus.mentions(), MENTION_BATCH, lambda each: len(each.words), rng),
+        strict=False,
+    ):
+        yield Batch(
+            _texts(embedder, [(each.typed, each.earlier) for each in lessons]),
+            _padded([each.ids for each in lessons]),
+            _padded([each.target for each in lessons]),
+            _padded([[int(word == e.slip) for word in e.typed + e.earlier] for e in lessons]),
+            _texts(embedder, [(each.words,) for each in marks]),
+            _padded([each.roles for each in marks]),
+            torch.tensor([[float(each.is_about_looks)] for each in marks]),
+        )
+
+
+class _HeldWeights(minilm.AdaptedWeights):
+    """The frozen tensors are read once, and stay on the device."""
+
+    def __init__(self, adapter: Mapping[str, Tensor], device: str) -> None:
+        super().__init__(adapter)
+        read = super().frozen
+        self._held = {name: read(name).to(device) for name in self.names}
+
+    def frozen(self, name: str) -> Tensor:
+        return self._held[name]
 
 
 class _Learner:
-    def __init__(self) -> None:
-        self.heads = Heads()
+    def __init__(self, device: str) -> None:
+        self._device = device
+        self.heads = Heads().to(device)
         self.adapter: dict[str, Tensor] = {}
-        frozen = minilm.AdaptedWeights({})
-        for name in sorted(frozen.names):
+        self._weights = _HeldWeights(self.adapter, device)
+        for name in sorted(self._weights.names):
             if not name.startswith(("encoder.", "embeddings.LayerNorm")):
                 continue
-            if len(shape := frozen[name].shape) == 1:
-                self.adapter[name] = nn.Parameter(torch.zeros(shape))
+            if len(shape := self._weights.frozen(name).shape) == 1:
+                first = {name: torch.zeros(shape)}
             else:
-                self.adapter[f"{name}.up"] = nn.Parameter(torch.zeros(shape[0], RANK))
-                self.adapter[f"{name}.down"] = nn.Parameter(
-                    torch.randn(RANK, shape[1]) / shape[1] ** 0.5
-                )
-        self._weights = minilm.AdaptedWeights(self.adapter)
-        self._embed = minilm.Embedder(frozen)
+                down = torch.randn(RANK, shape[1]) / shape[1] ** 0.5
+                first = {f"{name}.up": torch.zeros(shape[0], RANK), f"{name}.down": down}
+            self.adapter |= {key: nn.Parameter(each.to(device)) for key, each in first.items()}
 
     def tensors(self) -> dict[str, Tensor]:
         return self.adapter | {HEADS + name: p for name, p in self.heads.named_parameters()}
 
-    def loss(self, lessons: Sequence[Lesson], marks: Sequence[Marked]) -> Tensor:
-        ops = TorchOps(
-            self._weights, "cpu"
-        )  # it keeps the adapted weights, so each step has its own
-        summary, states = self._states(ops, [(each.words,) for each in marks])
-        roles = _padded([each.roles for each in marks])
-        looks = torch.tensor([[float(each.is_about_looks)] for each in marks])
-        tagging = F.cross_entropy(self.heads.roles(states).mT, roles, ignore_index=PADDING)
-        tagging += F.binary_cross_entropy_with_logits(self.heads.looks(summary), looks) / 4
-        summary, states = self._states(ops, [(each.typed, each.earlier) for each in lessons])
-        slips = _padded([[int(word == e.slip) for word in e.typed + e.earlier] for e in lessons])
+    def loss(self, batch: Batch) -> Tensor:
+        batch = Batch(*(each.to(self._device, non_blocking=True) for each in batch))
+        ops = TorchOps(self._weights, self._device)  # it keeps the adapted weights of this step
+        summary, states = self._states(ops, batch.mentions, batch.roles.shape[1])
+        tagging = F.cross_entropy(self.heads.roles(states).mT, batch.roles, ignore_index=PADDING)
+        tagging += F.binary_cross_entropy_with_logits(self.heads.looks(summary), batch.looks) / 4
+        summary, states = self._states(ops, batch.messages, batch.ids.shape[1])
+        slips = batch.slips
         spelling = F.binary_cross_entropy_with_logits(
             self.heads.slip(states)[..., 0], slips.eq(1).float(), slips.ge(0) * (1 + 3 * slips)
         )
-        return self._writing(lessons, summary, states) + 3 * tagging + 2 * spelling
+        return self._writing(batch, summary, states) + 3 * tagging + 2 * spelling
 
-    def _writing(self, lessons: Sequence[Lesson], summary: Tensor, states: Tensor) -> Tensor:
-        source, state = self.heads.start(summary, states, _padded([each.ids for each in lessons]))
-        total = torch.zeros(())
-        for step, wanted in enumerate(_padded([each.target for each in lessons]).T):
+    def _writing(self, batch: Batch, summary: Tensor, states: Tensor) -> Tensor:
+        source, state = self.heads.start(summary, states, batch.ids)
+        probs = []
+        for wanted in batch.targets.clamp(min=0).T:
             generate, copy = self.heads.logits(source, state)
-            prob = word_probs(source, generate, copy).gather(1, wanted.clamp(min=0)[:, None])[:, 0]
-            total -= ((prob + 1e-8).log() * (wanted >= 0)).mean() * (1 if step else ACT_WEIGHT)
-            state = self.heads.after(source, state, copy, wanted.clamp(min=0))
-        return total
+            probs.append(word_probs(source, generate, copy).gather(1, wanted[:, None]))
+            state = self.heads.after(source, state, copy, wanted)
+        losses = -((torch.cat(probs, 1) + 1e-8).log() * (batch.targets >= 0)).mean(0)
+        return ACT_WEIGHT * losses[0] + losses[1:].sum()
 
-    def _states(self, ops: TorchOps, texts: Sequence[Sequence[list[str]]]) -> tuple[Tensor, Tensor]:
-        tokens, starts = zip(*(self._embed(*segments) for segments in texts), strict=True)
-        x = pad_sequence([torch.from_numpy(each) for each in tokens], True)
-        bias = _padded([[0] * len(each) for each in tokens], int(HIDDEN)).float()[:, None, None]
+    def _states(self, ops: TorchOps, texts: Tensor, words: int) -> tuple[Tensor, Tensor]:
+        ids, kinds, starts = texts.clamp(min=0)
+        word, position, segment = (
+            self._weights.frozen(f"embeddings.{name}_embeddings.weight")
+            for name in ("word", "position", "token_type")
+        )
+        x = word[ids] + position[: ids.shape[1]] + segment[kinds]
+        bias = float(HIDDEN) * (texts[0] == PADDING)[:, None, None]
+        is_half = HAS_BF16 if self._device == "cpu" else self._device == "cuda"
         # On texts this short the fused attention's backward pass takes a third of the whole step.
-        with torch.autocast("cpu", enabled=HAS_BF16), sdpa_kernel(SDPBackend.MATH):
-            (states,) = minilm.encode(ops, F.dropout(x, 0.1), bias)
-        states = F.dropout(states.float(), 0.1)
-        return states[:, 0], states[torch.arange(len(x))[:, None], _padded(starts, 0)]
+        with torch.autocast(self._device, torch.bfloat16, is_half), sdpa_kernel(SDPBackend.MATH):
+            (states,) = minilm.encode(ops, F.dropout(x, DROPOUT), bias)
+        states = F.dropout(states.float(), DROPOUT)
+        return states[:, 0], states.take_along_dim(starts[:, :words, None], 1)
 
 
-def fit_language(corpus: Corpus, steps: int, state_file: Path, seed: int) -> dict[str, Tensor]:
-    """The tensors that `LanguageModel` takes. A stopped run goes on from its last saved step."""
+def fit_language(
+    corpus: Corpus, steps: int, state_file: Path, seed: int, device: str = "cpu"
+) -> dict[str, Tensor]:
+    """The tensors that `LanguageModel` takes. A stopped run goes on from its last saved step, on
+    any device."""
     torch.manual_seed(seed)
-    learner, rng = _Learner(), random.Random(seed)
+    learner = _Learner(device)
     tensors, rates = learner.tensors(), (RATE, ADAPTER_RATE)
     groups = [{"params": each} for each in (learner.heads.parameters(), learner.adapter.values())]
-    optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.02, fused=True)
+    optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=DECAY, fused=True)
     done = 0
     if state_file.exists():
-        state = torch.load(state_file)
+        state = torch.load(state_file, device)
         for name, tensor in tensors.items():
             tensor.data.copy_(state["tensors"][name])
         optimiser.load_state_dict(state["optimiser"])
         done = state["done"]
-    lessons = filter(None, (lesson(*each) for each in corpus.messages()))
-    batches = zip(
-        _batches(lessons, BATCH, lambda each: len(each.ids), rng),
-        _batches(corpus.mentions(), MENTION_BATCH, lambda each: len(each.words), rng),
-        strict=False,
-    )
-    progress = tqdm(islice(batches, done, steps), "language", steps, initial=done, mininterval=10)
+    left = islice(batches(corpus, seed), done, steps)
+    progress = tqdm(left, "language", steps, initial=done, mininterval=10)
     for step, batch in enumerate(progress, done):
         for group, rate in zip(optimiser.param_groups, rates, strict=True):
             group["lr"] = rate * min((step + 1) / (0.03 * steps + 1), 1, 1.5 * (1 - step / steps))
         optimiser.zero_grad()
-        (loss := learner.loss(*batch)).backward()
+        (loss := learner.loss(batch)).backward()
         nn.utils.clip_grad_norm_(tensors.values(), 2)
         optimiser.step()
-        progress.set_postfix(loss=f"{loss.item():.2f}", refresh=False)
         if (step + 1) % SAVE_EVERY == 0 or step + 1 == steps:
+            progress.set_postfix(loss=f"{loss.item():.2f}", refresh=False)
             save(
                 {"tensors": tensors, "optimiser": optimiser.state_dict(), "done": step + 1},
                 state_file,
             )
-    return tensors
+    return {name: tensor.detach().cpu() for name, tensor in tensors.items()}

@@ -21,7 +21,23 @@ INSTEAD = (
     "what about {}", "what about {}", "and {}", "and {}", "how about {}", "{}", "and what about {}",
     "ok and {}", "same for {}", "now {}", "what abt {}", "{} too", "cool, and {}",
 )  # fmt: skip
+TAGS = ("?", "?", ", right?", " right?", ", yes?", ", correct?", " or not?", ", no?")
+TOPICS = (
+    "{}, ",
+    "{}, ",
+    "{} ",
+    "and {}, ",
+    "about {}, ",
+    "what about {}, ",
+    "look at {}. ",
+    "{} - ",
+)
 BOTH = 0.15  # of the tries, few of which fit
+PRONOUNS = ("he", "she", "there")
+ABOUT_PHRASE = re.compile(
+    r"(what color|how (?:old|big|tall)|what (?:brand|shape|breed|material)|what(?=.* made of$)) "
+    r"(is|are) (the .+?)( made of)?"
+)
 DROPPED = {"the", "is", "are", "a", "an", "does", "do"}
 ABOUT_IT = (
     ("what color is the {}", "colour"), ("where is the {}", "place"), ("is there a {}", "yes"),
@@ -50,7 +66,17 @@ class Paraphraser:
         """None where the way drawn does not fit the question."""
         if self._rng.random() < BOTH:
             return self._both(plain)
-        ways = self._indirect, self._terse, self._elliptic, self._elliptic, self._pronominal
+        ways = (
+            self._indirect,
+            self._indirect,
+            self._terse,
+            self._elliptic,
+            self._elliptic,
+            self._pronominal,
+            self._pronominal,
+            self._stated,
+            self._fronted,
+        )
         found = self._rng.choice(ways)(plain)
         return found and Message(found[0], found[1], (Request(Act.QUESTION, plain),))
 
@@ -73,6 +99,27 @@ class Paraphraser:
             return None  # the subject may go on
         opening = wh or self._rng.choice(["if", "whether"])
         return None, f"{self._rng.choice(ASKING)} {opening} {subject} {verb}{rest}"
+
+    def _stated(self, plain: str) -> tuple[None, str] | None:
+        """In the order of a statement: "the bus is red, right?", "the man is holding what?"."""
+        if not (found := self._inverted.fullmatch(plain)):
+            return None
+        wh, verb, subject, rest = found.groups("")
+        if len(rest.split()) > 3 or (not wh and len(rest.split()) != 1 and subject not in PRONOUNS):
+            return None  # the subject may go on
+        if wh and (wh == "why" or len(rest.split()) > 1):
+            return None
+        return None, f"{subject} {verb}{rest}" + (f" {wh}?" if wh else self._rng.choice(TAGS))
+
+    def _fronted(self, plain: str) -> tuple[None, str] | None:
+        """The thing comes first: "the cup on the left, what color is it?"."""
+        if not (found := ABOUT_PHRASE.fullmatch(plain)):
+            return None
+        asking, verb, phrase, rest = found.groups("")
+        if re.search(r"\b(he|she|man|woman|boy|girl|person|lady|guy|or|and)\b", phrase):
+            return None
+        topic = self._rng.choice(TOPICS).format(phrase)
+        return None, f"{topic}{asking} {verb} {'it' if verb == 'is' else 'they'}{rest}?"
 
     def _terse(self, plain: str) -> tuple[None, str] | None:
         words = plain.split()

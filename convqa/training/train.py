@@ -38,7 +38,7 @@ ABLATIONS = {
 RANGE_PHOTOS = 24
 GATE_PAIRS: dict[Split, int] = {"train": 330, "dev": 0}
 CAPTIONED_PHOTOS = 700
-LANGUAGE_STEPS = 4500
+LANGUAGE_STEPS = 2400
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,7 @@ class Training:
     cache: Path
     epochs: int = 6
     seed: int = 0
+    device: str = "cpu"  # for the language model alone
 
     def run(self) -> None:
         self.ranges()
@@ -77,9 +78,14 @@ class Training:
         """Without people's messages to learn from beside the written ones, it stays as shipped."""
         if self.data.rows("messages"):
             state = self._state(
-                "language", fit_language, messages.messages("train"), messages.mentions("train")
+                "language",
+                fit_language,
+                LANGUAGE_STEPS,
+                messages.messages("train"),
+                messages.mentions("train"),
             )
-            tensors = fit_language(Corpus(self.data, self.seed), LANGUAGE_STEPS, state, self.seed)
+            corpus = Corpus(self.data, self.seed)
+            tensors = fit_language(corpus, LANGUAGE_STEPS, state, self.seed, self.device)
         else:
             tensors = Checkpoint(SHIPPED).tensors("language")
         self.out.save("language", tensors)
