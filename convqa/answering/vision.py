@@ -38,7 +38,7 @@ SURE_OF_CROP, SURE_OF_COARSE = 0.6, 0.85  # the decoder's probability; a confide
 NAME_WEIGHT, NAME_FLOOR = 0.3, 0.002  # of the answerer beside the detector, for a click's name
 WORTH_A_LOOK = 0.25  # of the likeliest region's prominence
 STRONG_RIVAL = 0.5  # of a region's prominence. A weaker one is often false, and cuts off its scene
-VERIFIED = 0.5  # the probability of a thing above which it is not doubted
+VERIFIED = 0.3  # the probability of a thing above which it is not doubted
 PLAINLY_THERE = 0.27  # a detector's score that 98% of absent things fall below
 
 Readings = dict[Point, tuple[Prediction, Answer]]  # the likeliest first

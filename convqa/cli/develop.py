@@ -25,18 +25,13 @@ def train(
     only_language: Annotated[
         bool, typer.Option("--only-language", help="Keep the other parts as they are.")
     ] = False,
-    device: Annotated[
-        str, typer.Option(help="Where the language model learns: cpu or cuda.")
-    ] = "cpu",
 ) -> None:
     """Train every part. Run it again to go on after a stop."""
     from convqa.models.checkpoint import Checkpoint
-    from convqa.runtime.device import check_device
     from convqa.training.data import Data
     from convqa.training.train import Training
 
-    check_device(device)
-    training = Training(Data(data), Checkpoint(out), cache, epochs, seed, device)
+    training = Training(Data(data), Checkpoint(out), cache, epochs, seed)
     if only_language:
         training.only_language()
     else:

@@ -17,6 +17,7 @@ from convqa.language.question import Mention
 from convqa.reply import Reply
 
 RIVAL = 0.3  # of the likeliest region's weight, for another to count as one of the things
+REAL_POWER = 0.5  # of the verifier's probability, beside the weight that asking goes by
 WORTH_SAYING = 0.4  # the answerer's confidence in "on the table"
 OF_THE_PHOTO = re.compile(r"\b(photo(graph)?|pic(ture)?|image|frame|shot|screen|me|us)$")
 WHERE_IS = re.compile(r"where (is|are) it( in (the|this) \w+)?\W*", re.IGNORECASE)
@@ -24,7 +25,7 @@ EITHER_SIDE = re.compile(
     r"\b(left|right)( side)? or (on |to )?(the |my )?(left|right)\b( side)?(?: of (?P<of>.+))?"
     r"|^(on )?(which|what) side (?:of (?P<first>.+?) )?(is|are)\b"
 )
-STUFF = re.compile(r"\b(?:is|are) the (\w+)")  # water is nobody's subject, but it has a side
+STUFF = re.compile(r"\b(?:is|are) the (\w+)")  # water or a tail is no subject, but has a place
 DIRECTION = re.compile(r"\b(fac|point|go|look|head|turn|mov|lean|curv|bend|hand)(e|es|s|ed|ing)?\b")
 ONE_SIDE = re.compile(
     r"(?:is|are) (?P<thing>.+?) (?:(?:on|to|at) (?:the|my) )?(?P<side>left|right)(?: side)?"
@@ -53,8 +54,6 @@ class Locator:
         if DIRECTION.search(text):
             return None
         if found := EITHER_SIDE.search(text):
-            if subject is None and (stuff := STUFF.search(text)):
-                topic = Topic(replace(topic.question, subject=Mention(stuff[1], stuff.span(1))))
             return self._side(topic, found["of"] or found["first"] or "")
         if (found := ONE_SIDE.fullmatch(text)) and "ing " not in f"{found['thing']} ":
             thing = self.resolver.topic(self.memory, found["thing"])
@@ -81,7 +80,8 @@ class Locator:
         anchors, of = [WHOLE], of * (not OF_THE_PHOTO.search(of))
         if of:
             other = self.resolver.topic(self.memory, of)
-            if self.manager.vision.is_absent(other.question):
+            is_known = self.memory.has_answered_for(other.question.noun)
+            if not is_known and self.manager.vision.is_absent(other.question):
                 return topic, notice("absent", wording.absent(other.question.noun))
             anchors = [box for box in self._things(other)[1] if [box] != boxes]
         if not boxes or not anchors:
@@ -112,10 +112,15 @@ class Locator:
 
     def _things(self, topic: Topic) -> tuple[Topic, list[Box]]:
         """The one chosen, or else those that stand out, the likeliest first."""
+        question = topic.question
+        if question.subject is None and (stuff := STUFF.search(question.text)):
+            topic = Topic(replace(question, subject=Mention(stuff[1], stuff.span(1))))
         topic, subject = self.resolver.surveyed(topic), topic.question.subject
         if box := topic.stress.box:
             return topic, [box]
-        weights = topic.weights
+        noun = topic.question.noun
+        real = {each.box: each.prob for each in self.manager.vision.things(noun)} if noun else {}
+        weights = {box: w * real.get(box, 1) ** REAL_POWER for box, w in topic.weights.items()}
         if subject and subject.is_modified and len(weights) > 1:
             fits = self.resolver.described(subject, subject.noun, weights) or {}
             if any(fits.values()):

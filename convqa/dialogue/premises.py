@@ -45,22 +45,21 @@ class Premises:
         if (subject := question.subject) is None:
             return None
         is_chosen = topic.stress.box and not topic.picked_by
-        if question.assumes and not (is_chosen or self._is_known(subject.noun)):
-            if vision.is_absent(question):
-                return _absent(topic, subject.noun)
-            if conflict := self._miscoloured(topic, subject):
-                return conflict
+        is_doubted = question.assumes and not (is_chosen or self._is_known(subject.noun))
+        if is_doubted and vision.is_absent(question):
+            return _absent(topic, subject.noun)
         if question.is_open and subject.part in names() and not self._is_known(subject.part):
             belonging = replace(question, subject=Mention(subject.part, subject.span))
             if vision.is_absent(belonging):
                 return _absent(topic, subject.part)
-        return None
+        return None if is_chosen else self._miscoloured(topic, subject)
 
     def _is_known(self, noun: str) -> bool:
         """From the person, or from the bot's own last answer."""
         asked, answered = (text.lower() for text in self.memory.context)
         is_affirmed = asked.endswith(f" {noun}?") and answered == "yes"
-        return nouns.head(noun) in self.vouched or noun == answered or is_affirmed
+        is_affirmed |= noun == answered or self.memory.has_answered_for(noun)
+        return is_affirmed or nouns.head(noun) in self.vouched
 
     def _miscoloured(self, topic: Topic, subject: Mention) -> Turn | None:
         """The query's stress point fits nothing in the image, so it asks about the likeliest thing."""

@@ -20,7 +20,7 @@ from convqa.scene.things import REAL
 SHARPNESS = (
     2.0  # a description's likelihood is exp(this x a region's logit), the best one's being 1
 )
-RULED_OUT = 0.35  # the likelihood below which a region is dropped
+RULED_OUT = 0.55  # the likelihood below which a region is dropped
 PLAINLY_TRUE, STILL_CLOSE = 0.85, 0.7  # a probability; the likelihood that such a region keeps
 UNTRUE = 0.04  # the probability below which a description is false of a region
 LEAST_FIT = -2.0  # the logit below which the detector rules a noun out, though the crop shows one

@@ -100,6 +100,9 @@ class Memory:
         """Whether the last answer is still under discussion: no description or refusal came since."""
         return self.last is not None and self.last.reply == self.said
 
+    def has_answered_for(self, noun: str) -> bool:
+        return self.last is not None and self.is_last_fresh and self.last.noun == noun
+
     def after(self, reply: Reply) -> "Memory":
         return self if reply.reason in PASSING else replace(self, said=reply)
 

@@ -73,7 +73,7 @@ class Heads(nn.Module):
 
     def start(self, summary: Tensor, words: Tensor, ids: Tensor) -> tuple[Source, State]:
         values, keys = self.source(words).chunk(2, -1)
-        nowhere = torch.zeros(ids.shape, device=ids.device)
+        nowhere = torch.zeros(ids.shape)
         return Source(values, keys, ids), State(self.begin(summary).tanh(), nowhere, nowhere)
 
     def logits(self, source: Source, state: State) -> tuple[Tensor, Tensor]:

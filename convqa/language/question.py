@@ -16,6 +16,7 @@ DETERMINERS = {"the", "this", "that", "these", "those", "a", "an", "my", "your",
 ASKS_NAME = re.compile(
     r"what('s| is| are) (this|that|it|these|those|the(?= \w+ thing))( one|( \w+)? (things?|objects?))?"
     r"( here| there| called)?\W*"
+    r"|(what|which) (appliance|device|furniture|item|object|thing|utensil) is (this|that|it)\W*"
 )
 
 

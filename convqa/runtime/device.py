@@ -18,7 +18,7 @@ def backend_for(checkpoint: Checkpoint, plain: bool = False, device: str = "cpu"
 
     A GPU is taken only by name: one that torch can see may be full, or not ours to use.
     """
-    check_device(device)
+    _check(device)
     # On a Space the machine's cores are not all ours; CPU_CORES says how many are.
     if cores := os.environ.get("CPU_CORES"):
         torch.set_num_threads(max(int(float(cores)), 1))
@@ -29,7 +29,7 @@ def backend_for(checkpoint: Checkpoint, plain: bool = False, device: str = "cpu"
     return OpenVinoBackend(checkpoint.tensors("ranges"), torch.get_num_threads())
 
 
-def check_device(device: str) -> None:
+def _check(device: str) -> None:
     """By computing on it, since torch also reports a GPU that its build has no kernels for."""
     if device not in get_args(Device):
         raise InputError(

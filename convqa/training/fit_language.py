@@ -32,9 +32,9 @@ from convqa.training.cache import save
 from convqa.training.corpus import Corpus
 from convqa.training.messages import Message
 
-RANK = 64
-BATCH, MENTION_BATCH = 256, 48
-POOL = 8  # batches that are sorted by length together, so that little is padding
+RANK = 48
+BATCH, MENTION_BATCH = 48, 14
+POOL = 24  # batches that are sorted by length together, so that little is padding
 RATE, ADAPTER_RATE = 2.5e-3, 1.2e-3
 ACT_WEIGHT = 2.0
 DROPOUT, DECAY = 0.1, 0.05
@@ -119,23 +119,22 @@ def batches(corpus: Corpus, seed: int) -> Iterator[Batch]:
 
 
 class _HeldWeights(minilm.AdaptedWeights):
-    """The frozen tensors are read once, and stay on the device."""
+    """The frozen tensors are read once."""
 
-    def __init__(self, adapter: Mapping[str, Tensor], device: str) -> None:
+    def __init__(self, adapter: Mapping[str, Tensor]) -> None:
         super().__init__(adapter)
         read = super().frozen
-        self._held = {name: read(name).to(device) for name in self.names}
+        self._held = {name: read(name) for name in self.names}
 
     def frozen(self, name: str) -> Tensor:
         return self._held[name]
 
 
 class _Learner:
-    def __init__(self, device: str) -> None:
-        self._device = device
-        self.heads = Heads().to(device)
+    def __init__(self) -> None:
+        self.heads = Heads()
         self.adapter: dict[str, Tensor] = {}
-        self._weights = _HeldWeights(self.adapter, device)
+        self._weights = _HeldWeights(self.adapter)
         for name in sorted(self._weights.names):
             if not name.startswith(("encoder.", "embeddings.LayerNorm")):
                 continue
@@ -144,14 +143,13 @@ class _Learner:
             else:
                 down = torch.randn(RANK, shape[1]) / shape[1] ** 0.5
                 first = {f"{name}.up": torch.zeros(shape[0], RANK), f"{name}.down": down}
-            self.adapter |= {key: nn.Parameter(each.to(device)) for key, each in first.items()}
+            self.adapter |= {key: nn.Parameter(each) for key, each in first.items()}
 
     def tensors(self) -> dict[str, Tensor]:
         return self.adapter | {HEADS + name: p for name, p in self.heads.named_parameters()}
 
     def loss(self, batch: Batch) -> Tensor:
-        batch = Batch(*(each.to(self._device, non_blocking=True) for each in batch))
-        ops = TorchOps(self._weights, self._device)  # it keeps the adapted weights of this step
+        ops = TorchOps(self._weights, "cpu")  # it keeps the adapted weights of this step
         summary, states = self._states(ops, batch.mentions, batch.roles.shape[1])
         tagging = F.cross_entropy(self.heads.roles(states).mT, batch.roles, ignore_index=PADDING)
         tagging += F.binary_cross_entropy_with_logits(self.heads.looks(summary), batch.looks) / 4
@@ -180,27 +178,23 @@ class _Learner:
         )
         x = word[ids] + position[: ids.shape[1]] + segment[kinds]
         bias = float(HIDDEN) * (texts[0] == PADDING)[:, None, None]
-        is_half = HAS_BF16 if self._device == "cpu" else self._device == "cuda"
         # On texts this short the fused attention's backward pass takes a third of the whole step.
-        with torch.autocast(self._device, torch.bfloat16, is_half), sdpa_kernel(SDPBackend.MATH):
+        with torch.autocast("cpu", enabled=HAS_BF16), sdpa_kernel(SDPBackend.MATH):
             (states,) = minilm.encode(ops, F.dropout(x, DROPOUT), bias)
         states = F.dropout(states.float(), DROPOUT)
         return states[:, 0], states.take_along_dim(starts[:, :words, None], 1)
 
 
-def fit_language(
-    corpus: Corpus, steps: int, state_file: Path, seed: int, device: str = "cpu"
-) -> dict[str, Tensor]:
-    """The tensors that `LanguageModel` takes. A stopped run goes on from its last saved step, on
-    any device."""
+def fit_language(corpus: Corpus, steps: int, state_file: Path, seed: int) -> dict[str, Tensor]:
+    """The tensors that `LanguageModel` takes. A stopped run goes on from its last saved step."""
     torch.manual_seed(seed)
-    learner = _Learner(device)
+    learner = _Learner()
     tensors, rates = learner.tensors(), (RATE, ADAPTER_RATE)
     groups = [{"params": each} for each in (learner.heads.parameters(), learner.adapter.values())]
     optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=DECAY, fused=True)
     done = 0
     if state_file.exists():
-        state = torch.load(state_file, device)
+        state = torch.load(state_file)
         for name, tensor in tensors.items():
             tensor.data.copy_(state["tensors"][name])
         optimiser.load_state_dict(state["optimiser"])
@@ -220,4 +214,4 @@ def fit_language(
                 {"tensors": tensors, "optimiser": optimiser.state_dict(), "done": step + 1},
                 state_file,
             )
-    return {name: tensor.detach().cpu() for name, tensor in tensors.items()}
+    return {name: tensor.detach() for name, tensor in tensors.items()}

@@ -38,7 +38,7 @@ ABLATIONS = {
 RANGE_PHOTOS = 24
 GATE_PAIRS: dict[Split, int] = {"train": 330, "dev": 0}
 CAPTIONED_PHOTOS = 700
-LANGUAGE_STEPS = 2400
+LANGUAGE_STEPS = 5500
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,6 @@ class Training:
     cache: Path
     epochs: int = 6
     seed: int = 0
-    device: str = "cpu"  # for the language model alone
 
     def run(self) -> None:
         self.ranges()
@@ -85,7 +84,7 @@ class Training:
                 messages.mentions("train"),
             )
             corpus = Corpus(self.data, self.seed)
-            tensors = fit_language(corpus, LANGUAGE_STEPS, state, self.seed, self.device)
+            tensors = fit_language(corpus, LANGUAGE_STEPS, state, self.seed)
         else:
             tensors = Checkpoint(SHIPPED).tensors("language")
         self.out.save("language", tensors)

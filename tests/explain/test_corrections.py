@@ -124,3 +124,11 @@ def test_no_wording_of_the_evaluation_is_in_training():
         for form in forms
     )
     assert [text for pattern in patterns for text in learned if re.fullmatch(pattern, text)] == []
+
+
+def test_a_proper_name_is_remembered_and_renames_nothing(bot, cat):
+    chat = bot.chat(cat)
+    chat.say("What animal is this?")
+    assert "called Miso" in chat.say("the cat's name is Miso").text
+    asked = "What is the cat's name?", "Is Miso a cat?", "Is there a cat?"
+    assert answers(chat, *asked) == ["Miso", "yes", "yes"]

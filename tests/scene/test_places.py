@@ -10,7 +10,10 @@ def test_sides_come_from_boxes(bot, cups, mirrored, side):
         "is the blue cup on my left or right?",
     ):
         assert bot.chat(image).say(question).answer == side
-    assert bot.chat(image).say("Is the cup on the left or right?").answer == "left and right"
+
+
+def test_like_things_can_be_on_both_sides(bot, people):
+    assert bot.chat(people).say("Is the person on the left or right?").answer == "left and right"
 
 
 def test_show_me_highlights_the_thing_and_the_chat_goes_on_about_it(bot, people):

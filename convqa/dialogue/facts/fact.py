@@ -90,6 +90,7 @@ class Aspect(Enum):
 
     NAME = auto()  # the cat is a ferret, and so no cat
     KIND = auto()  # the dog is a beagle, and still a dog
+    CALLED = auto()  # the dog is called Pepper
     COLOUR = auto()
     COUNT = auto()
     PRESENCE = auto()
@@ -122,6 +123,8 @@ class Fact:
             case Aspect.NAME | Aspect.KIND:
                 name = plural(value) if thing.is_plural else with_article(value)
                 return f"{'it' if value == thing.head else thing} {be} {name}"
+            case Aspect.CALLED:
+                return f"{thing} {be} called {value}"
             case Aspect.COUNT if value == "1":
                 return f"there is 1 {thing.noun}"
             case Aspect.COUNT:

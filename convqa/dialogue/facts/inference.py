@@ -19,6 +19,9 @@ from convqa.explain.meaning import (
 )
 from convqa.language.words import plural
 
+ASKS_WHO = re.compile(
+    r"\bname\b(?! (is )?(of|on|in)\b)|\bcalled\b|^who is (this|that|he|she|the \w+)\W*$"
+)
 COMPARED = re.compile(r"(more than|over|at least|fewer than|less than|only|just|exactly)? ?(\w+)")
 
 
@@ -33,6 +36,13 @@ def inferred(fact: Fact, asked: Query, given: str) -> str | None:
             return _counted(int(fact.value), asked, given)
         case Aspect.PRESENCE if same_noun(fact.about.noun, asked.about.noun) and not asked.rest:
             return {Form.PRESENCE: "yes", Form.COUNT: "1" * (given == "0")}.get(asked.form) or None
+        case Aspect.CALLED if ASKS_WHO.search(asked.text.lower()):
+            about = replace(asked.about, part="")
+            return (
+                fact.value
+                if not about.noun or fact.about.covers(about) or fact.about.head in asked.text
+                else None
+            )
         case Aspect.COLOUR:
             return _coloured(fact, asked)
         case Aspect.STATE if fact.about.covers(asked.about):

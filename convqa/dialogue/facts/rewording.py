@@ -96,6 +96,10 @@ def in_our_words(facts: Sequence[Fact], question: str) -> str:
     """ "The ferret" as "the cat", which is what the models see."""
     for fact in reversed(facts):
         thing = fact.about
+        if fact.aspect is Aspect.CALLED:
+            question = re.sub(
+                rf"(?i)(?<!the )\b{re.escape(fact.value)}\b", str(thing).replace("\\", ""), question
+            )
         if fact.aspect in NAMING and thing.head and not (fact.denies or thing.has_rivals):
             name = plural(thing.head) if thing.is_plural else thing.head
             question = _sub(rf"\b(?:the|my|our) (?P<old>{_pattern(fact.value)})", name, question)

@@ -19,6 +19,7 @@ from convqa.explain.meaning import (
     terms,
     thing_in,
 )
+from convqa.language import nouns
 from convqa.language.words import singular
 
 MISREAD = 0.5  # the least share of letters that a misreading has in common with the right text
@@ -59,6 +60,8 @@ class Taking:
         is_same = asked and (self.finding.is_asked_about(thing) if thing else not said.is_elsewhere)
         if value.lower() in ("yes", "no") and not said.denies:
             return self._confirmed(asked, value.lower() == "yes") if asked else ()
+        if called := self._called(said, thing):
+            return (called,)
         is_read = bool(is_same) and self._is_of_reading(said)
         if said.is_text or is_read:
             return self._text(said, asked if is_read else None, thing)
@@ -84,6 +87,17 @@ class Taking:
             )
             return self._outright(asked, answer, said.denies), *own
         return own
+
+    def _called(self, said: Statement, thing: Referent | None) -> Fact | None:
+        """A proper name: one that the message calls so, or a person's that has a capital."""
+        heard, value = self.finding.memory.heard, re.escape(bare(said.value))
+        found = re.search(rf"(?i)\b(?:name(?: is|'s| was)|named|called) ({value})\b", heard)
+        if found is None and thing and nouns.head(thing.noun) in nouns.PEOPLE:
+            found = re.search(rf"(?:\bis|'s) (?=[A-Z])((?i:{value}))\b", heard)
+        owner = thing if thing and thing.noun else self.finding.spoken_of()
+        if found is None or owner is None or said.denies or self._is_of_reading(said):
+            return None
+        return Fact(Aspect.CALLED, replace(owner, part=""), found[1].title())
 
     def _is_of_reading(self, said: Statement) -> bool:
         """ "That's an 8" is about the text just read, and "that's a tram" about what bears it."""
@@ -192,7 +206,9 @@ class Taking:
 
     def _name(self, said: Statement, thing: Referent, is_kind: bool = False) -> Fact:
         typed = bare(said.value)
-        is_many = typed == said.value and is_name(typed)
+        is_many = is_name(typed) and (
+            typed == said.value or said.value not in self.finding.memory.heard
+        )
         name = singular(typed) if is_many else typed
         seen = self.finding.count(thing.head) if thing.head and not thing.part else 1
         has_rivals = not is_many and (thing.has_rivals if thing.box and thing.which else seen > 1)
