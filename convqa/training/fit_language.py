@@ -86,7 +86,7 @@ def _padded(rows: Sequence[Sequence[int]], value: int = PADDING) -> Tensor:
 def _texts(embedder: minilm.Embedder, texts: Sequence[Sequence[list[str]]]) -> Tensor:
     """(3, B, N): the fields of `Pieces`."""
     ids, kinds, starts = zip(*(embedder.pieces(*segments) for segments in texts), strict=True)
-    return _padded([*ids, *kinds, *starts]).unflatten(0, (3, -1))
+    return _padded([*ids, *kinds, *starts]).view(3, len(texts), -1)
 
 
 class Batch(NamedTuple):
