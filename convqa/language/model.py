@@ -30,8 +30,8 @@ from convqa.runtime.threads import single_threaded
 
 HEADS = "heads."  # starts the names of the heads' tensors; the others are the encoder's adapter
 LENGTH_STEP = 8  # tokens are filled up to a multiple: each new length costs a compilation
-# Chosen on `dev`. A refused question costs more than an answered remark.
-QUESTION_ODDS = 2.0
+# Chosen on `dev`. A refused question costs more than an answered remark, and an unsafe verdict most.
+ODDS = {Act.QUESTION: 2.0, Act.VERDICT: 20.0}
 LEAST_REWRITE = 0.12  # the probability below which a rewrite gives way to the message itself
 ARTICLES, ABBREVIATED = ("a", "an", "the"), ("color", "colors", "people")
 KEPT = 1024
@@ -142,7 +142,7 @@ class LanguageModel:
                 best = int(probs.argmax())
                 total *= float(probs[best])
             else:
-                odds = {act: QUESTION_ODDS if ACTS[act] is Act.QUESTION else 1 for act in ACTS}
+                odds = {symbol: ODDS.get(act, 1) for symbol, act in ACTS.items()}
                 best = SYMBOLS.index(
                     max(odds, key=lambda a: odds[a] * probs[SYMBOLS.index(a)].item())
                 )
