@@ -15,7 +15,8 @@ DETERMINERS = {"the", "this", "that", "these", "those", "a", "an", "my", "your",
 # The plain forms that "what's this?" is rewritten to.
 ASKS_NAME = re.compile(
     r"what('s| is| are) (this|that|it|these|those|the(?= \w+ thing))( one|( \w+)? (things?|objects?))?"
-    r"( here| there| called)?\W*"
+    r"(( over| up| down)? t?here| called| (on|in|at|by|next to|behind|under) \w.*)?\W*"
+    r"|what do you call (this|that|it)( thing)?\W*"
     r"|(what|which) (appliance|device|furniture|item|object|thing|utensil) is (this|that|it)\W*"
 )
 

@@ -10,7 +10,6 @@ from convqa.scene.things import REPEAT, Thing
 # Chosen on `train` and `dev`. A thing's merit is its claim, over its area to a power, and less the
 # farther the click is from its centre.
 AREA_POWER, OFF_CENTRE = 0.45, 1.5
-EXPECTED = 2.0  # the weight of the noun last asked about
 LEAST_PROB = 0.015  # below it the click is on stuff, such as sky or water
 SURER_IF_LARGE = 0.3  # added to that for a box that fills the photo, as weak ones often do
 RIVAL_NAME = 0.2  # of the best name's claim, for another to be considered
@@ -19,12 +18,12 @@ CLICK_REACH = 0.1  # around a click on stuff, as a share of the shorter side
 
 
 def thing_at(detector: Detector, photo: Photo, x: float, y: float, noun: str) -> Thing:
-    """`noun` is the one expected, if any. Stuff gets a square and no name."""
+    """`noun`, the one last asked about, is tried beside the scene's names. Stuff gets a square and no name."""
 
     def merit(thing: Thing) -> float:
         box = thing.box
         offset = 2 * dist(Box(x, y, x, y).within(box).centre, (0.5, 0.5))
-        weight = EXPECTED * thing.prob if thing.name == noun else thing.claim
+        weight = thing.prob if thing.name == noun else thing.claim
         return float(weight / box.area**AREA_POWER * exp(-OFF_CENTRE * offset**2))
 
     under = (
