@@ -18,7 +18,7 @@ CLICK_REACH = 0.1  # around a click on stuff, as a share of the shorter side
 
 
 def thing_at(detector: Detector, photo: Photo, x: float, y: float, noun: str) -> Thing:
-    """`noun`, the one last asked about, is tried beside the scene's names. Stuff gets a square and no name."""
+    """`noun`, the one last asked about, is tried too. Stuff gets a square and no name."""
 
     def merit(thing: Thing) -> float:
         box = thing.box
