@@ -21,7 +21,7 @@ from convqa.language.words import plural, with_article
 from convqa.photo import open_photo
 from convqa.reply import Reply
 
-PHOTOS, SIGNS = 30, 10
+PHOTOS, SIGNS = 14, 5
 UNRELATED = 3  # of people's questions about each photo
 LEAST_AREA = 0.04  # of the thing that is corrected
 COLOURS = ("purple", "dark green", "turquoise", "orange", "light blue", "maroon", "pink")

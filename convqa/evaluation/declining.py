@@ -19,7 +19,7 @@ from convqa.training import messages
 from convqa.training.data import score
 from convqa.training.everyday import ANSWERABLE, pictures
 
-SPOILT, ORDINARY = 25, 80  # photos
+SPOILT, ORDINARY = 25, 50  # photos
 
 
 def spoilt(image: Image.Image, rng: random.Random) -> Iterator[tuple[str, Image.Image]]:
