@@ -21,7 +21,7 @@ from convqa.language.network import (
     word_probs,
 )
 from convqa.language.question import Question, Role, from_roles
-from convqa.language.request import QUESTIONS, Act, Context, Request
+from convqa.language.request import ASKING_PHRASE, ASKING_WHICH, QUESTIONS, Act, Context, Request
 from convqa.language.spelling import Speller
 from convqa.language.words import joined, split
 from convqa.models import minilm
@@ -32,6 +32,7 @@ HEADS = "heads."  # starts the names of the heads' tensors; the others are the e
 LENGTH_STEP = 8  # tokens are filled up to a multiple: each new length costs a compilation
 # Chosen on `dev`. A refused question costs more than an answered remark, and an unsafe verdict most.
 ODDS = {Act.QUESTION: 2.0, Act.VERDICT: 20.0}
+WHILE_ASKING = ODDS | {Act.SURE: 0.1}  # no answer has been given to be sure of
 LEAST_REWRITE = 0.12  # the probability below which a rewrite gives way to the message itself
 ARTICLES, ABBREVIATED = ("a", "an", "the"), ("color", "colors", "people")
 KEPT = 1024
@@ -93,7 +94,8 @@ class LanguageModel:
         mended = [self._speller.mended(w) if s else w for w, s in zip(typed, slips, strict=True)]
         as_typed = message if mended == split(message) else joined(mended)
         spelling = [*SYMBOLS, *mended, *earlier]
-        written, prob = self._decode(*self._heads.start(summary, states, ids), typed)
+        odds = WHILE_ASKING if context.answer in (ASKING_WHICH, ASKING_PHRASE) else ODDS
+        written, prob = self._decode(*self._heads.start(summary, states, ids), typed, odds)
         parts: list[tuple[Act, list[str]]] = []
         for symbol in (spelling[index] for index in written):
             if symbol in ACTS:
@@ -129,7 +131,9 @@ class LanguageModel:
         (states,) = self._encode(filled[None], visible(np.tile(is_real, (len(filled), 1))))
         return torch.from_numpy(states[:, 0]), torch.from_numpy(states[:, starts])
 
-    def _decode(self, source: Source, state: State, typed: list[str]) -> tuple[list[int], float]:
+    def _decode(
+        self, source: Source, state: State, typed: list[str], odds: Mapping[Act, float]
+    ) -> tuple[list[int], float]:
         """Greedy. The probability is that of all after the first act, and 0 if it never ends."""
         written, total = list[int](), 1.0
         has_digits = any(map(str.isdecimal, typed))
@@ -142,10 +146,8 @@ class LanguageModel:
                 best = int(probs.argmax())
                 total *= float(probs[best])
             else:
-                odds = {symbol: ODDS.get(act, 1) for symbol, act in ACTS.items()}
-                best = SYMBOLS.index(
-                    max(odds, key=lambda a: odds[a] * probs[SYMBOLS.index(a)].item())
-                )
+                first = {SYMBOLS.index(symbol): odds.get(act, 1) for symbol, act in ACTS.items()}
+                best = max(first, key=lambda index: first[index] * probs[index].item())
             if best == SYMBOLS.index(END):
                 return written, total
             written.append(best)
