@@ -86,10 +86,10 @@ def stock_conversations(trial: Trial) -> Figures:
     the question and a click in words. It declines if it says no, and any reply serves as small talk."""
     from convqa.evaluation.peers import stock_smolvlm_chat  # imports transformers
 
-    found, rows = Tally(), _rows(trial)
-    start = stock_smolvlm_chat() if rows else None
+    if not (rows := _rows(trial)):
+        return {}
+    found, start = Tally(), stock_smolvlm_chat()
     for index, row in enumerate(tqdm(rows, "stock conversations", mininterval=10)):
-        assert start is not None
         say, click = start(open_photo(trial.data.picture(row["picture"])).image), ""
         for turn in row["turns"]:
             if "point" in turn:

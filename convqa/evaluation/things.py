@@ -105,7 +105,8 @@ def things(trial: Trial) -> Figures:
     data, found, rng = trial.data, Tally(), random.Random(0)
     photos = [p for p in data.asked(trial.split) if p in data.instances and p not in data.small]
     for photo in tqdm(rng.sample(photos, len(photos))[:PHOTOS], "things", mininterval=10):
+        image = data.image(photo)
         for measure in (_clicks, _lone, _counts):
-            measure(trial, photo, data.image(photo), found, rng)
+            measure(trial, photo, image, found, rng)
     _colours(trial, found, rng)
     return found.figures()

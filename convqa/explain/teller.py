@@ -27,7 +27,7 @@ from convqa.runtime.cache import Cache, once
 from convqa.scene.detector import Detector
 from convqa.scene.ocr import Ocr
 from convqa.scene.text import Line, Text
-from convqa.scene.things import Thing, names
+from convqa.scene.things import Thing, labelled_names
 
 # Chosen on `dev`.
 FOUND = 0.75  # a thing's chance of being real, for it to be named
@@ -103,7 +103,9 @@ class Teller:
             word
             for word, prob in list(predicted.items())[:SHOWN]
             if prob > LIKELY and is_usual_noun(word) and word not in ASKING
-            if not any(same_noun(word, name) for name in _boxed())  # the scene decides on those
+            if not any(
+                same_noun(word, name) for name in labelled_names()
+            )  # the scene decides on those
         ]
         seen = self._seen(photo, frame, list(dict.fromkeys([*named, *likely, *found])))
         found = {name: probs for name, probs in found.items() if seen[name] > SEEN}
@@ -120,8 +122,9 @@ class Teller:
         return _with_text(Telling(ranked, caption), text)
 
     def things(self, photo: Photo) -> list[Thing]:
+        """Under the names that people's boxes have taught. By the others, a room can be a house."""
         scene = () if photo.flaw else self._detector.scene(photo)
-        return [thing for thing in scene if thing.prob > COUNTED and thing.name in _boxed()]
+        return [thing for thing in scene if thing.prob > COUNTED and thing.name in labelled_names()]
 
     def found(self, photo: Photo, frame: Box) -> dict[str, list[float]]:
         """The names of the things surely there, the most prominent first, with each one's chance."""
@@ -192,11 +195,6 @@ def borne_out(sentence: str, seen: dict[str, float], text: Text) -> str:
     )
     whole = [s for s in starts if len(s.split()) >= FEWEST_WORDS and not UNFINISHED.search(s)]
     return f"{whole[-1]}." if whole else ""
-
-
-def _boxed() -> list[str]:
-    """The names that people's boxes have taught. Under the others the scene takes a room for a house."""
-    return [name for name, weight in names().items() if weight == 1]
 
 
 def _named(sentence: str) -> list[str]:

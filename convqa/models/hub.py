@@ -8,7 +8,7 @@ from huggingface_hub import constants, hf_hub_download
 
 from convqa.errors import ModelError
 
-# Proxies' users set this very high, and the hub's client cannot connect with a wait of over 24 days.
+# The environment can set any timeout, but the hub's client cannot connect with one of over 24 days.
 constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 86_400)
 
 
