@@ -1,6 +1,6 @@
 """The evidence for an answer: what to highlight, and a sentence that says what it is."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -56,9 +56,9 @@ def of_reading(reply: Reply, lines: list[Line]) -> Evidence:
 
 
 def of_looking(
-    last: Answered, counted: str, things: Sequence[Thing], size: tuple[int, int]
+    last: Answered, counted: str, things: Callable[[], Sequence[Thing]], size: tuple[int, int]
 ) -> Evidence:
-    """`counted` is the noun of a question that asks how many."""
+    """`counted` is the noun of a question that asks how many. `things` may run the detector."""
     reply, found = last.reply, len(last.reply.boxes)
 
     def where(box: Box) -> str:
@@ -83,7 +83,7 @@ def of_looking(
         taken = f"which I took for the {last.noun}" if last.noun else where(Box(*reply.box))
         return Evidence(f"I looked at the highlighted area, {taken}.", (reply.box,))
     if box := attended(reply):
-        under = [t for t in things if box.share_inside(t.box.scaled(*size)) > ON_A_THING]
+        under = [t for t in things() if box.share_inside(t.box.scaled(*size)) > ON_A_THING]
         under.sort(key=lambda t: (not terms(t.name) <= terms(last.question), t.box.area))
         place = f"on the {under[0].name}" if under else where(box)
         text = f"Your question drew my attention to the highlighted area, {place}."

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from convqa.dialogue import wording
 from convqa.dialogue.facts import fact as facts
@@ -115,7 +116,7 @@ class PhotoExplainer:
             return Evidence(told_by_person(self.corrections, last.fact), last.reply.boxes)
         if lines := self._cited(last):
             return evidence.of_reading(last.reply, lines)
-        things = self.teller.things(self.photo)
+        things = partial(self.teller.things, self.photo)
         return evidence.of_looking(last, counted(last.question), things, self.photo.size)
 
     def _unreasoned(self, last: Answered, shown: Evidence) -> str:
