@@ -7,10 +7,6 @@ from typing import Any
 from convqa.language.words import singular, split
 from convqa.runtime.cache import once
 
-COLOURS = set(
-    "red orange yellow green blue purple pink brown black white gray grey silver gold tan beige "
-    "dark light striped".split()
-)
 ING_NOUNS = set(
     "building ceiling clothing painting morning evening wedding railing icing frosting topping "
     "something anything nothing everything thing ring string wing king spring swing awning "
@@ -32,9 +28,8 @@ def _tagger() -> Any:
 def lemma(word: str) -> str:
     if not word or word in ING_NOUNS:
         return word
-    if (
-        word.endswith("ing") and word != "being"
-    ):  # the dictionary leaves "sitting", and makes "playe" of "playing"
+    # The dictionary leaves "sitting", and makes "playe" of "playing".
+    if word.endswith("ing") and word != "being":
         stems = (word[:-3] + "e", word[:-3], word[:-4] * (word[-4:-3] == word[-5:-4]))
         for usual, stem in product((("VB", "VBP"), ("NN",)), stems):
             if _tagger().lexicon.get(stem) in usual and len(stem) > 1:

@@ -3,7 +3,7 @@
 import re
 
 from convqa.answers import NUMBERS, normalised
-from convqa.explain.lexicon import COLOURS, lemma, nouns
+from convqa.explain.lexicon import lemma, nouns
 from convqa.language.nouns import ANIMALS
 from convqa.language.words import split
 
@@ -30,7 +30,8 @@ FILLER = set(
 OF_THE_PHOTO = re.compile(r"\b(in|on) (the|this|my) (photo\w*|picture|image|pic|scene|shot)\b")
 PLACING = {"on", "in", "at"}  # "on the bed" says no more than "bed" does
 SHADES = set("dark light pale bright deep".split())
-HUES = (COLOURS - SHADES - {"striped"}) | set(
+HUES = set(
+    "red orange yellow green blue purple pink brown black white gray grey silver gold tan beige "
     "maroon navy teal turquoise cream violet lilac lavender magenta cyan crimson scarlet burgundy "
     "indigo khaki ivory charcoal bronze golden blond blonde ginger auburn hazel amber aqua mauve".split()
 )

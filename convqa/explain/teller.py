@@ -30,7 +30,7 @@ from convqa.scene.text import Line, Text
 from convqa.scene.things import Thing, labelled_names
 
 # Chosen on `dev`.
-FOUND = 0.75  # a thing's chance of being real, for it to be named
+FOUND = 0.75  # a thing's probability of being real, for it to be named
 COUNTED = 0.5  # and for it to be counted beside one that is named
 SAME_COUNT = 0.4  # the answerer's probability of that number
 SEEN = 0.4  # the share of "yes" to "is there a …?" that a thing needs
@@ -40,6 +40,7 @@ IS_KIND = -1.1  # the mean log odds of `KIND_PROMPTS`
 MOST_THINGS, MOST_READ = 4, 10  # names; words
 FEWEST_WORDS = 4  # of a sentence that was cut short
 LEAST_SIDE = 80  # pixels
+IN_FRAME = 0.5  # the share of a thing's box that a frame must hold
 KEPT = 256  # results of each kind
 
 # Where a sentence can end early and still be one.
@@ -103,9 +104,8 @@ class Teller:
             word
             for word, prob in list(predicted.items())[:SHOWN]
             if prob > LIKELY and is_usual_noun(word) and word not in ASKING
-            if not any(
-                same_noun(word, name) for name in labelled_names()
-            )  # the scene decides on those
+            # The scene decides on the names that it has.
+            if not any(same_noun(word, name) for name in labelled_names())
         ]
         seen = self._seen(photo, frame, list(dict.fromkeys([*named, *likely, *found])))
         found = {name: probs for name, probs in found.items() if seen[name] > SEEN}
@@ -127,10 +127,10 @@ class Teller:
         return [thing for thing in scene if thing.prob > COUNTED and thing.name in labelled_names()]
 
     def found(self, photo: Photo, frame: Box) -> dict[str, list[float]]:
-        """The names of the things surely there, the most prominent first, with each one's chance."""
+        """The names of things surely there, the most prominent first, with each one's probability."""
         found: dict[str, list[float]] = {}
         for thing in self.things(photo):
-            if thing.box.share_inside(frame) > 0.5:
+            if thing.box.share_inside(frame) > IN_FRAME:
                 found.setdefault(thing.name, []).append(thing.prob)
         return {name: probs for name, probs in found.items() if max(probs) > FOUND}
 

@@ -1,4 +1,4 @@
-"""What is told of a photo, and how much it bears on a question (Eq 2, 3 and 5)."""
+"""What is told of a photo, and how much it bears on a question (Eq 3 and 5)."""
 
 import re
 from collections.abc import Mapping
