@@ -15,14 +15,13 @@ from convqa.dialogue.protocols import Answered, Explainer, Reader
 from convqa.dialogue.referring import Resolver
 from convqa.dialogue.replies import notice
 from convqa.dialogue.state import Memory, Thing, Topic
+from convqa.dialogue.writing import Outcome
 from convqa.explain.meaning import same_meaning, state_of, terms
 from convqa.geometry import WHOLE
 from convqa.language.question import how_many
 from convqa.language.request import Context
 from convqa.language.words import plural
 from convqa.reply import Reply
-
-Outcome = tuple[Memory, Reply]
 
 ABOUT_WHAT = 'I am not sure which thing that is about. Name it, as in "the car is green".'
 NOTHING_NEW = "I found nothing new in that."

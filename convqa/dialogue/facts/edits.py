@@ -27,6 +27,8 @@ Edit = Statement | Fact  # a statement still needs its thing to be found
 
 # The cosines above which a new name may be for a thing: where it is what the text is about, and elsewhere.
 ALIKE, MUCH_ALIKE = 0.3, 0.45
+MOST_SWAPPED = 3  # words in a run that was typed over another
+MUCH_THE_SAME = 0.6  # the share of words that two texts have in common, for swaps to be looked for
 QUOTED = re.compile(r'["“]([^"”]+)["”]')
 
 
@@ -105,9 +107,9 @@ def _swaps(old: Sequence[str], new: Sequence[str]) -> list[tuple[str, str]]:
     runs = (
         (plain_words(" ".join(old[a:b])), plain_words(" ".join(new[c:d])))
         for kind, a, b, c, d in matcher.get_opcodes()
-        if kind == "replace" and max(b - a, d - c) <= 3
+        if kind == "replace" and max(b - a, d - c) <= MOST_SWAPPED
     )
-    is_alike = matcher.ratio() > 0.6
+    is_alike = matcher.ratio() > MUCH_THE_SAME
     return [(" ".join(was), " ".join(now)) for was, now in runs if was and now and is_alike]
 
 

@@ -114,6 +114,11 @@ class Fact:
     denies: bool = False  # the thing is not `value`
     number: int = 1  # of the things that a name is for
 
+    @property
+    def is_absence(self) -> bool:
+        """Whether it says that there is none of the thing."""
+        return self.aspect is Aspect.COUNT and self.value == "0"
+
     def __str__(self) -> str:
         """As a clause: "the car is green"."""
         thing, value = self.about, self.value
@@ -160,7 +165,7 @@ def vouched(facts: Sequence[Fact]) -> set[str]:
     """The things and colours that the person has said, or taken for granted, to be there."""
     there: dict[str, bool] = {}
     for fact in facts:
-        there[nouns.head(fact.about.noun)] = (fact.aspect, fact.value) != (Aspect.COUNT, "0")
+        there[nouns.head(fact.about.noun)] = not fact.is_absence
         if fact.aspect in (*NAMING, Aspect.COLOUR) and not fact.denies:
             there[nouns.head(fact.value)] = True
     return {noun for noun, is_there in there.items() if is_there}

@@ -6,19 +6,14 @@ from functools import cached_property
 
 from convqa.dialogue.facts.edits import ALIKE
 from convqa.dialogue.facts.fact import Aspect, Form, Query, Referent, as_known
+from convqa.dialogue.facts.following import DECLINED
 from convqa.dialogue.facts.queries import query
 from convqa.dialogue.facts.rewording import in_our_words
 from convqa.dialogue.facts.statements import Statement, bare, is_name
 from convqa.dialogue.protocols import Explainer, Stress
 from convqa.dialogue.referring import Resolver
 from convqa.dialogue.state import Memory, Topic
-from convqa.explain.meaning import (
-    noun_phrases,
-    number_of,
-    same_noun,
-    terms,
-    thing_in,
-)
+from convqa.explain.meaning import noun_phrases, number_of, same_noun, terms, thing_in
 from convqa.language.question import Question, how_many
 from convqa.language.words import singular
 
@@ -36,7 +31,7 @@ class Finding:
     def asked(self) -> Query | None:
         """The question whose reply the person has just seen."""
         said, topic = self.memory.said, self.memory.topic
-        is_refused = said is not None and said.reason in ("absent", "unsure", "unreadable")
+        is_refused = said is not None and said.reason in DECLINED
         is_fresh = topic.question.text and (self.memory.is_last_fresh or is_refused)
         return query(self.memory.corrections, topic) if is_fresh else None
 

@@ -10,7 +10,8 @@ from convqa.dialogue.facts.queries import query
 from convqa.dialogue.facts.rewording import clause, in_their_words, reworded, unsaid
 from convqa.dialogue.protocols import Explainer
 from convqa.dialogue.replies import notice
-from convqa.dialogue.state import Memory, Topic
+from convqa.dialogue.state import Topic
+from convqa.dialogue.writing import Outcome
 from convqa.explain.meaning import same_noun, terms
 from convqa.geometry import Box
 from convqa.language.request import Act, Request
@@ -88,8 +89,8 @@ def next_guess(facts: Facts, asked: Query, reply: Reply, opening: str) -> Reply:
 
 
 def in_descriptions(
-    facts: Facts, request: Request, growing: Generator[Reply, None, tuple[Memory, Reply]]
-) -> Generator[Reply, None, tuple[Memory, Reply]]:
+    facts: Facts, request: Request, growing: Generator[Reply, None, Outcome]
+) -> Generator[Reply, None, Outcome]:
     """A description or a list as it grows, reworded. One of the whole photo ends on what it left out."""
     if not facts or request.act not in (Act.DESCRIBE, Act.MORE, Act.LIST):
         return (yield from growing)
@@ -125,7 +126,7 @@ def _gone(facts: Facts, asked: Query) -> Fact | None:
         return None
     own = (fact for fact in reversed(facts) if same_noun(fact.about.noun, asked.about.noun))
     latest = next(own, None)
-    return latest if latest and (latest.aspect, latest.value) == (Aspect.COUNT, "0") else None
+    return latest if latest and latest.is_absence else None
 
 
 def _reasoned(facts: Facts, explainer: Explainer, asked: Query) -> tuple[str, Fact] | None:

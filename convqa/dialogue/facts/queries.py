@@ -35,8 +35,7 @@ def referent(topic: Topic) -> Referent:
     is_main = not (box and among) or box == max(among, key=lambda each: topic.belief.prior[each])
     thing = Referent(box=box, has_rivals=len(among) > 1, is_main=is_main)
     if box and box in among and thing.has_rivals:
-        weighed = tuple((each, topic.belief.prior[each]) for each in among)
-        thing = replace(thing, label=topic.name(box), among=weighed)
+        thing = replace(thing, label=topic.name(box), among=tuple(topic.weights.items()))
     if subject is None:
         text = OF_THE_PHOTO.sub("", topic.question.text.lower())
         named = (m[0] for m in noun_phrases(text) if text[: m.start()].endswith("the "))

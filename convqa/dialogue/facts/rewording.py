@@ -120,7 +120,7 @@ def _with_colour(fact: Fact, text: str) -> str:
 
 def _with_count(fact: Fact, text: str) -> str:
     thing = _pattern(fact.about.noun)
-    if fact.value == "0":
+    if fact.is_absence:
         return " ".join(each for each in sentences(text) if not re.search(thing, each, re.I))
     counted = rf"(?P<old>{NUMBER}) (?:{COLOURING} )?{ADJECTIVE}{thing}"
     if fact.value == "1":  # the verb would have to change too
@@ -183,10 +183,7 @@ def reworded_words(facts: Sequence[Fact], probs: Mapping[str, float]) -> dict[st
             fact.aspect is Aspect.NAME and fact.denies and is_alone
         ):
             wrong = fact.value
-        elif (fact.aspect is Aspect.NAME and is_alone) or (fact.aspect, fact.value) == (
-            Aspect.COUNT,
-            "0",
-        ):
+        elif (fact.aspect is Aspect.NAME and is_alone) or fact.is_absence:
             wrong = fact.about.head
         else:
             wrong = fact.was if fact.aspect in (Aspect.COLOUR, Aspect.TEXT) else ""

@@ -55,7 +55,7 @@ class Taking:
     reader: Reader
 
     def facts(self, said: Statement) -> Facts:
-        """None, if the statement is about nothing that can be told."""
+        """Empty if the statement is about nothing that can be told."""
         thing, asked, value = self.finding.subject(said), self.finding.asked, bare(said.value)
         is_same = asked and (self.finding.is_asked_about(thing) if thing else not said.is_elsewhere)
         if value.lower() in ("yes", "no") and not said.denies:
