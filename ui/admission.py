@@ -1,13 +1,17 @@
 """Which requests are taken, and how they share the machine. All of it runs on the event loop."""
 
 import asyncio
+from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import islice
 
+from anyio import move_on_after
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
 
 from convqa.photo import MAX_BYTES
 
@@ -17,8 +21,24 @@ MAX_BODY = MAX_BYTES * 4 // 3 + 10**6  # the largest photo in base64, and the me
 MAX_AT_ONCE, MAX_HELD = 32, 3 * MAX_BODY  # requests that have arrived whole, and bytes of all
 STALL = 15  # seconds that a body may pause
 UPLOAD_TIME = 300  # seconds for a whole body: a 20 MB photo at 1 Mbit/s fits
+SEND_TIME = 600  # seconds for a client to read its response: as long as OpenAI's clients wait
 # Steps at once. A client has two, so that one slow step does not hold up its other requests.
 MAX_STEPS, MAX_STEPS_EACH = 8, 2
+
+
+class Endpoint(ABC):
+    """An ASGI app that lets go of a request's resources when its client leaves or stops reading."""
+
+    @abstractmethod
+    async def respond(self, request: Request, held: AsyncExitStack) -> Response:
+        """What is put on `held` is kept until the last of the response has been sent."""
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        with suppress(ClientDisconnect):
+            async with AsyncExitStack() as held:
+                response = await self.respond(Request(scope, receive), held)
+                with move_on_after(SEND_TIME):
+                    await response(scope, receive, send)
 
 
 @dataclass

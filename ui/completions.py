@@ -3,25 +3,20 @@
 import json
 import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import AsyncExitStack, closing, contextmanager, suppress
+from contextlib import AsyncExitStack, closing, contextmanager
 from dataclasses import dataclass
 
-from anyio import move_on_after
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
 from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.routing import Route
-from starlette.types import Receive, Scope, Send
 
 from convqa import Bot, InputError, ModelError, Reply
 
-from .admission import Admission
+from .admission import Admission, Endpoint
 from .client_prompts import Prompt
 from .openai_schemas import MODELS, ApiError, Completion, CompletionRequest, Json, model_card
 from .replay import Dialogue, Replayer
 
-SEND_TIME = 600  # seconds for a client to read its response: as long as OpenAI's clients wait
-
-# What a handler puts on the stack is held until the last of its response has been sent.
 Handler = Callable[[Request, AsyncExitStack], Awaitable[Response]]
 
 
@@ -62,25 +57,20 @@ def api_routes(bot: Bot, api_key: str | None) -> list[Route]:
 
 
 @dataclass(frozen=True)
-class _Endpoint:
-    """An ASGI app that checks the key, and gives every refusal in OpenAI's form."""
+class _Endpoint(Endpoint):
+    """Checks the key, and gives every refusal in OpenAI's form."""
 
     handler: Handler
     key: str | None
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request = Request(scope, receive)
-        with suppress(ClientDisconnect):
-            async with AsyncExitStack() as held:
-                try:
-                    with _as_api_errors():
-                        self._check_key(request)
-                        response = await self.handler(request, held)
-                except ApiError as error:
-                    headers = {"connection": "close"} if error.status == 408 else None
-                    response = JSONResponse(error.body, error.status, headers)
-                with move_on_after(SEND_TIME):
-                    await response(scope, receive, send)
+    async def respond(self, request: Request, held: AsyncExitStack) -> Response:
+        try:
+            with _as_api_errors():
+                self._check_key(request)
+                return await self.handler(request, held)
+        except ApiError as error:
+            headers = {"connection": "close"} if error.status == 408 else None
+            return JSONResponse(error.body, error.status, headers)
 
     def _check_key(self, request: Request) -> None:
         given = request.headers.get("authorization", "").partition(" ")[2]

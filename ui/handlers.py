@@ -10,12 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from anyio import move_on_after
 from pydantic import ValidationError
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.routing import Route
-from starlette.types import Receive, Scope, Send
 
 from convqa import Bot, InputError, ModelError
 from convqa.dialogue import wording
@@ -24,8 +22,7 @@ from convqa.scripting import playback
 from convqa.scripting.saved import open_saved, saved
 from convqa.scripting.script import Script
 
-from .admission import Admission, Job
-from .completions import SEND_TIME
+from .admission import Admission, Endpoint, Job
 from .openai_schemas import ApiError
 from .view import Data, picture, view
 from .visit import Order, Visit
@@ -132,20 +129,17 @@ class Handlers:
 
 
 @dataclass(frozen=True)
-class _Endpoint:
-    """An ASGI app that checks Gradio's login, and gives every refusal in the page's form."""
+class _Endpoint(Endpoint):
+    """Checks Gradio's login, and gives every refusal in the page's form."""
 
     handler: Callable[[Call], Awaitable[Response]]
     admission: Admission
     run: str
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        with suppress(ClientDisconnect):
-            async with AsyncExitStack() as held:
-                response = await self._response(Request(scope, receive), held)
-                response.headers.update(PRIVATE)
-                with move_on_after(SEND_TIME):
-                    await response(scope, receive, send)
+    async def respond(self, request: Request, held: AsyncExitStack) -> Response:
+        response = await self._response(request, held)
+        response.headers.update(PRIVATE)
+        return response
 
     async def _response(self, request: Request, held: AsyncExitStack) -> Response:
         try:

@@ -91,7 +91,7 @@ def test_long_jobs_let_others_by_and_stop_with_their_clients(
 
 
 def test_a_stream_has_a_time_limit(send, running, monkeypatch):
-    monkeypatch.setattr("ui.completions.SEND_TIME", 0.2)
+    monkeypatch.setattr("ui.admission.SEND_TIME", 0.2)
     response = send(json.dumps({"messages": [ENDLESS], "stream": True})).makefile("rb").read()
     assert response.startswith(b"HTTP/1.1 200") and b"[DONE]" not in response
     eventually(lambda: not running)
