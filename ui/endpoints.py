@@ -14,12 +14,12 @@ from convqa.dialogue import wording
 from .visitors import Visitors
 
 
-def raw_photo_input(**settings: Any) -> gr.Image:
+def _raw_photo_input() -> gr.Image:
     """An image input that hands on the uploaded file untouched, for convqa's decoder to judge.
 
     It must not be a handler's output: Gradio would then rebuild it without this change.
     """
-    component = gr.Image(type="filepath", **settings)
+    component = gr.Image(type="filepath", visible=False)
 
     def uploaded(payload: Any) -> str | None:
         # Gradio checks a path only if the client marks it as a file, so a bare one could be any file.
@@ -72,7 +72,7 @@ def add_endpoints(bot: Bot, visitors: Visitors) -> None:
 
     text, number = partial(gr.Textbox, "", visible=False), partial(gr.Number, visible=False)
     inputs: dict[Callable[..., Any], list[Any]] = {
-        new_photo: [raw_photo_input(visible=False)],
+        new_photo: [_raw_photo_input()],
         say: [text()],
         answer: [text()],
         point: [number(), number()],

@@ -11,7 +11,8 @@ from pydantic import BaseModel, BeforeValidator, Field, ValidationError, model_v
 from convqa import Reply
 from convqa.chat import MAX_TURNS
 
-ASKING, DIRECT = MODELS = "convqa", "convqa-direct"
+ASKING = "convqa"
+MODELS = (ASKING, "convqa-direct")
 MAX_MESSAGES = 2 * MAX_TURNS + 10  # both sides of the longest chat, and some instructions
 MAX_PARTS = 64
 MAX_N, MAX_STOPS = 128, 4  # OpenAI's own limits

@@ -90,9 +90,8 @@ def _drawn(reply: Reply) -> Data:
     candidates = [
         each.model_dump(include={"number", "name", "box"})
         | {
-            "label": wording.reading(each, not reply.asks).removeprefix(
-                "the "
-            ),  # buttons are narrow
+            # Buttons are narrow.
+            "label": wording.reading(each, not reply.asks).removeprefix("the "),
             "chosen": each.box == reply.box if each.box else each.phrase == reply.phrase,
         }
         for each in reply.candidates
