@@ -17,7 +17,7 @@ def test_a_saved_chat_is_a_passing_script(bot, cups, tmp_path):
     path = tmp_path / "chat.zip"
     path.write_bytes(saved(chat))
     assert len(playback.open_script(path)[0].turns) == 4
-    assert not playback.check(bot, path)
+    assert not [each for each in playback.play(bot, path) if each.problems]
 
 
 @pytest.mark.parametrize(
