@@ -50,6 +50,7 @@ EMPTY_IT = re.compile(
 )
 MIX = {
     "written": 56,
+    "safety": 10,  # few, and the costliest to miss
     "made": 16,
     "asked": 5,
     "meant": 4,
@@ -86,6 +87,7 @@ class Corpus:
         own = written.messages("train")
         self._wrappers = [each for each in own if ANY_QUESTION in each.text]
         self._written = [each for each in own if ANY_QUESTION not in each.text]
+        self._safety = written.messages("train", "safety")
         self._mentions = written.mentions("train")
         self._contexts = [each.context for each in own if each.context and each.context.question]
         others = data.rows("messages")
@@ -164,7 +166,7 @@ class Corpus:
             link = rng.choice(["? ", "? ", " and ", ", and ", "? also ", "? and "])
             text = first.text.rstrip("?") + link + second.text
             return Message(None, text, first.meaning + second.meaning)
-        message = rng.choice(self._written)
+        message = rng.choice(self._safety if kind == "safety" else self._written)
         act = message.meaning[0].act
         if act not in UNSWAPPED:
             message = rewritten(message, self._swapper.at_random(rng, SWAPPED))

@@ -36,6 +36,7 @@ RANK = 48
 BATCH, MENTION_BATCH = 48, 14
 POOL = 24  # batches that are sorted by length together, so that little is padding
 RATE, ADAPTER_RATE = 2.5e-3, 1.2e-3
+GOING_ON = 0.35  # of those rates, where it starts from trained weights
 ACT_WEIGHT = 2.0
 DROPOUT, DECAY = 0.1, 0.05
 SAVE_EVERY = 200  # steps
@@ -100,7 +101,7 @@ class Batch(NamedTuple):
 
 
 def batches(corpus: Corpus, seed: int) -> Iterator[Batch]:
-    rng, embedder = random.Random(seed), minilm.Embedder(minilm.AdaptedWeights({}))
+    rng, embedder = random.Random(seed), minilm.Embedder(minilm.adapted({}))
     possible = filter(None, (lesson(*each) for each in corpus.messages()))
     for lessons, marks in zip(
         _grouped(possible, BATCH, lambda each: len(each.ids), rng),
@@ -118,23 +119,11 @@ def batches(corpus: Corpus, seed: int) -> Iterator[Batch]:
         )
 
 
-class _HeldWeights(minilm.AdaptedWeights):
-    """The frozen tensors are read once."""
-
-    def __init__(self, adapter: Mapping[str, Tensor]) -> None:
-        super().__init__(adapter)
-        read = super().frozen
-        self._held = {name: read(name) for name in self.names}
-
-    def frozen(self, name: str) -> Tensor:
-        return self._held[name]
-
-
 class _Learner:
     def __init__(self) -> None:
         self.heads = Heads()
         self.adapter: dict[str, Tensor] = {}
-        self._weights = _HeldWeights(self.adapter)
+        self._weights = minilm.adapted(self.adapter)
         for name in sorted(self._weights.names):
             if not name.startswith(("encoder.", "embeddings.LayerNorm")):
                 continue
@@ -185,20 +174,24 @@ class _Learner:
         return states[:, 0], states.take_along_dim(starts[:, :words, None], 1)
 
 
-def fit_language(corpus: Corpus, steps: int, state_file: Path, seed: int) -> dict[str, Tensor]:
-    """The tensors that `LanguageModel` takes. A stopped run goes on from its last saved step."""
+def fit_language(
+    corpus: Corpus, steps: int, state_file: Path, seed: int, start: Mapping[str, Tensor]
+) -> dict[str, Tensor]:
+    """The tensors that `LanguageModel` takes, from those of `start` if it has any. A stopped run
+    goes on from its last saved step."""
     torch.manual_seed(seed)
     learner = _Learner()
-    tensors, rates = learner.tensors(), (RATE, ADAPTER_RATE)
+    tensors, share = learner.tensors(), GOING_ON if start else 1
+    rates = share * RATE, share * ADAPTER_RATE
     groups = [{"params": each} for each in (learner.heads.parameters(), learner.adapter.values())]
     optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=DECAY, fused=True)
     done = 0
     if state_file.exists():
         state = torch.load(state_file)
-        for name, tensor in tensors.items():
-            tensor.data.copy_(state["tensors"][name])
         optimiser.load_state_dict(state["optimiser"])
-        done = state["done"]
+        start, done = state["tensors"], state["done"]
+    for name, tensor in start.items():
+        tensors[name].data.copy_(tensor)
     left = islice(batches(corpus, seed), done, steps)
     progress = tqdm(left, "language", steps, initial=done, mininterval=10)
     for step, batch in enumerate(progress, done):

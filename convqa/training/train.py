@@ -38,7 +38,7 @@ ABLATIONS = {
 RANGE_PHOTOS = 24
 GATE_PAIRS: dict[Split, int] = {"train": 330, "dev": 0}
 CAPTIONED_PHOTOS = 700
-LANGUAGE_STEPS = 5500
+LANGUAGE_STEPS, FURTHER_STEPS = 5500, 1500
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Training:
 
     def run(self) -> None:
         self.ranges()
-        self.language()
+        self.language(LANGUAGE_STEPS, {})
         self.awcf()
         self.calibration()
         self.router()
@@ -68,23 +68,18 @@ class Training:
             self.out.save("ranges", measure_ranges([self.data.image(photo) for photo in photos]))
 
     def only_language(self) -> None:
-        """Every other part stays as it is in `out`, or else as shipped."""
+        """It goes on from the shipped weights. Every other part stays as it is in `out`, or else
+        as shipped."""
         if not self.out.has("awcf"):
             shutil.copytree(SHIPPED, self.out.folder, dirs_exist_ok=True)
-        self.language()
+        self.language(FURTHER_STEPS, Checkpoint(SHIPPED).tensors("language"))
 
-    def language(self) -> None:
+    def language(self, steps: int, start: dict[str, torch.Tensor]) -> None:
         """Without people's messages to learn from beside the written ones, it stays as shipped."""
         if self.data.rows("messages"):
-            state = self._state(
-                "language",
-                fit_language,
-                LANGUAGE_STEPS,
-                messages.messages("train"),
-                messages.mentions("train"),
-            )
-            corpus = Corpus(self.data, self.seed)
-            tensors = fit_language(corpus, LANGUAGE_STEPS, state, self.seed)
+            written = messages.messages("train"), messages.mentions("train")
+            state = self._state("language", fit_language, steps, start, *written)
+            tensors = fit_language(Corpus(self.data, self.seed), steps, state, self.seed, start)
         else:
             tensors = Checkpoint(SHIPPED).tensors("language")
         self.out.save("language", tensors)

@@ -112,6 +112,6 @@ def test_the_language_model_learns_and_loads(official, tmp_path, monkeypatch):
     corpus = Corpus(Data(official), 0)
     example = messages.Message(Context(), "hello", (Request(Act.THANKS),))
     monkeypatch.setattr(corpus, "messages", lambda: repeat((example, "")))
-    tensors = fit_language.fit_language(corpus, 12, tmp_path / "state.pt", 0)
+    tensors = fit_language.fit_language(corpus, 12, tmp_path / "state.pt", 0, {})
     model = LanguageModel(TorchBackend(), {k: v.detach() for k, v in tensors.items()}, ())
     assert model.understand("hello", Context()) == [Request(Act.THANKS)]

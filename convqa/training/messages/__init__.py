@@ -44,9 +44,9 @@ def _lines(folder: str, pattern: str) -> Iterator[tuple[str, str]]:
                 yield f"{path.name}, line {number}", line
 
 
-def messages(folder: str) -> list[Message]:
+def messages(folder: str, kind: str = "") -> list[Message]:
     found = []
-    for place, line in _lines(folder, "messages-*.txt"):
+    for place, line in _lines(folder, f"messages-{kind}*.txt"):
         try:
             context, text, meaning = line.split(" | ")
             parts = (part.partition(": ") for part in meaning.split(" ; "))
