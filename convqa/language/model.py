@@ -65,7 +65,7 @@ class LanguageModel:
     def __init__(
         self, backend: Backend, tensors: Mapping[str, Tensor], usual_words: Sequence[str]
     ) -> None:
-        weights = minilm.AdaptedWeights(tensors)
+        weights = minilm.adapted(tensors)
         self._embed = minilm.Embedder(weights)
         shapes = [(1, -1, minilm.WIDTH), (1, 1, -1, -1)]
         self._encode = backend.compile(minilm.encode, weights, shapes)

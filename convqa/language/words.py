@@ -5,6 +5,11 @@ import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
+from pluralizer import Pluralizer
+
+from convqa.language.nouns import UNCOUNTED
+
+_PLURALIZER = Pluralizer()
 WORD = re.compile(r"\w+n't|\w+(?:[-:.]\w+)*|'\w+|[^\w\s]", re.IGNORECASE)
 
 
@@ -34,10 +39,8 @@ def singular(noun: str) -> str:
 
 
 def plural(noun: str) -> str:
-    from textblob.en.inflect import pluralize  # imports NLTK, likewise
-
     is_plural = noun.endswith("s") and not noun.endswith(("ss", "us"))
-    return noun if is_plural else str(pluralize(noun, classical=False))
+    return noun if is_plural or noun in UNCOUNTED else _PLURALIZER.plural(noun)
 
 
 def with_article(noun: str) -> str:

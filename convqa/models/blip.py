@@ -12,7 +12,6 @@ from convqa.models import hub
 from convqa.models.transformer import LAYERS, WIDTH, Transformer, patches
 from convqa.runtime.cache import once
 from convqa.runtime.ops import (
-    HEAD,
     Array,
     Backend,
     Ops,
@@ -45,9 +44,9 @@ class ImageEncoding:
 
 
 def _memory(ops: Ops, x: Value, model: str) -> list[Value]:
+    """Each (B, S, D). They are left as the products give them: attention reads them by heads."""
     layers = (f"{model}.encoder.layer.{i}.crossattention.self" for i in range(LAYERS))
-    pairs = (ops.linear(x, f"{layer}.key", f"{layer}.value") for layer in layers)
-    return [heads(ops, part, WIDTH) for pair in pairs for part in ops.split(pair, WIDTH, WIDTH)]
+    return [ops.linear(x, f"{layer}.{part}") for layer in layers for part in ("key", "value")]
 
 
 def _encode_image(ops: Ops, cells: Value, summary: Value, positions: Value) -> list[Value]:
@@ -68,7 +67,8 @@ def _bert(
         names = [f"{layer}.attention.self.{name}" for name in ("query", "key", "value")]
         x = add(x, self_attention(ops, x, names, WIDTH, own), f"{layer}.attention.output")
         query = heads(ops, ops.linear(x, f"{layer}.crossattention.self.query"), WIDTH)
-        seen = ops.attend(query, memory[2 * index], memory[2 * index + 1], cross)
+        keys, values = (heads(ops, part, WIDTH) for part in memory[2 * index : 2 * index + 2])
+        seen = ops.attend(query, keys, values, cross)
         x = add(x, merged(ops, seen, WIDTH), f"{layer}.crossattention.output")
         wide = ops.activate(ops.linear(x, f"{layer}.intermediate.dense"), "gelu")
         x = add(x, wide, f"{layer}.output")
@@ -82,7 +82,7 @@ def _encode_text(ops: Ops, x: Value, own: Value, cross: Value, *memory: Value) -
 def _decode(
     ops: Ops, x: Value, own: Value, cross: Value, questions: Value, word_bias: Value, wanted: Value
 ) -> Sequence[Value]:
-    """After each token: the likeliest one's probability and number. Then the `wanted` ones' probabilitys."""
+    """After each token: the likeliest one's probability and number. Then those of the `wanted` ones."""
     x = _bert(ops, DECODER, x, own, cross, _memory(ops, questions, DECODER))
     head = "text_decoder.cls.predictions.transform"
     x = ops.norm(ops.activate(ops.linear(x, f"{head}.dense"), "gelu"), f"{head}.LayerNorm", EPS)
@@ -105,7 +105,7 @@ class Blip:
         self.tokenizer.encode_special_tokens = True  # a typed "[SEP]" is only text
         self._word_bias = weights.array("text_decoder.cls.predictions.bias")[None, None]
         run, runs, bias = (1, -1, WIDTH), (-1, -1, WIDTH), (1, 1, -1, -1)
-        memory = [(-1, WIDTH // HEAD, -1, HEAD)] * 2 * LAYERS
+        memory = [runs] * 2 * LAYERS
         image = [(1, GRID**2, WIDTH), (1, 1, WIDTH), (1, 1 + GRID**2, WIDTH)]
         self._encode_image = backend.compile(_encode_image, weights, image)
         # A graph for any size is a sixth slower, so only the smaller grids use one.

@@ -18,21 +18,8 @@ EPS = 1e-12
 MOST_PIECES = 8  # of one word; more tell nothing
 
 
-class AdaptedWeights(Weights):
-    """Each tensor `NAME` gains `NAME.up @ NAME.down`, or else `NAME`, if the adapter has them."""
-
-    def __init__(self, adapter: Mapping[str, torch.Tensor]) -> None:
-        super().__init__(hub.MINILM.folder())
-        self._adapter = adapter
-
-    def frozen(self, name: str) -> torch.Tensor:
-        return super().__getitem__(name)
-
-    def __getitem__(self, name: str) -> torch.Tensor:
-        frozen, adapter = self.frozen(name), self._adapter
-        if f"{name}.up" in adapter:
-            return frozen + adapter[f"{name}.up"] @ adapter[f"{name}.down"]
-        return frozen + adapter[name] if name in adapter else frozen
+def adapted(adapter: Mapping[str, torch.Tensor]) -> Weights:
+    return Weights(hub.MINILM.folder(), adapter)
 
 
 def encode(ops: Ops, x: Value, bias: Value) -> list[Value]:

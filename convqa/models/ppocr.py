@@ -37,7 +37,7 @@ class PpOcr:
     """Not safe across threads."""
 
     def __init__(self) -> None:
-        import convqa.runtime.openvino_backend  # noqa: F401, I001  # first, to keep OpenVINO quiet
+        import convqa.runtime.quiet_openvino  # noqa: F401, I001  # before RapidOCR imports it
         from rapidocr import EngineType, RapidOCR
 
         models = files("rapidocr") / "models"  # given by path, they are never downloaded

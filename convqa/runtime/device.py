@@ -1,12 +1,15 @@
 """Where the frozen models run."""
 
 import os
+from pathlib import Path
 from typing import Literal, get_args
 
 import torch
+from huggingface_hub import constants
 
 from convqa.errors import InputError
 from convqa.models.checkpoint import Checkpoint
+from convqa.runtime.graph_store import GraphStore
 from convqa.runtime.ops import Backend
 from convqa.runtime.torch_backend import TorchBackend
 
@@ -26,7 +29,8 @@ def backend_for(checkpoint: Checkpoint, plain: bool = False, device: str = "cpu"
         return TorchBackend(device)
     from convqa.runtime.openvino_backend import OpenVinoBackend  # imports OpenVINO
 
-    return OpenVinoBackend(checkpoint.tensors("ranges"), torch.get_num_threads())
+    store = GraphStore(Path(constants.HF_ASSETS_CACHE, "convqa", "graphs"))
+    return OpenVinoBackend(checkpoint.tensors("ranges"), torch.get_num_threads(), store=store)
 
 
 def _check(device: str) -> None:

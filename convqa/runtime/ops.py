@@ -1,6 +1,6 @@
 """The few operations in which each frozen model is written, once.
 
-`torch_backend` runs them in fp32. `openvino_backend` turns them into an int8 graph.
+`torch_backend` runs them in fp32. `graph_ops` turns them into an int8 graph.
 Shapes: B pictures of one size, N tokens, S tokens attended to, D width, H heads of width 64.
 Several sentences go in as one run of tokens, kept apart by an attention bias.
 """
@@ -37,16 +37,26 @@ class Table:
 
 
 class Weights:
-    """A pretrained model's tensors, read as they are needed."""
+    """A pretrained model's tensors, read as they are needed.
 
-    def __init__(self, folder: Path) -> None:
+    Each tensor `NAME` gains `NAME.up @ NAME.down`, or else `NAME`, if the adapter has them.
+    """
+
+    def __init__(self, folder: Path, adapter: Mapping[str, torch.Tensor] | None = None) -> None:
         self.folder = folder
+        self.adapter = {} if adapter is None else adapter
         self._file = safe_open(self.folder / "model.safetensors", framework="pt")
         self.names = set(self._file.keys())
 
-    def __getitem__(self, name: str) -> torch.Tensor:
+    def frozen(self, name: str) -> torch.Tensor:
         tensor: torch.Tensor = self._file.get_tensor(name)
         return tensor.float()
+
+    def __getitem__(self, name: str) -> torch.Tensor:
+        frozen, adapter = self.frozen(name), self.adapter
+        if f"{name}.up" in adapter:
+            return frozen + adapter[f"{name}.up"] @ adapter[f"{name}.down"]
+        return frozen + adapter[name] if name in adapter else frozen
 
     def array(self, name: str) -> Array:
         """A copy, so that the file can be unmapped once the model is built."""

@@ -10,6 +10,7 @@ import pytest
 import torch
 from safetensors.torch import save_file
 
+from convqa.runtime import graph_ops
 from convqa.runtime import openvino_backend as backend
 from convqa.runtime.openvino_backend import OpenVinoBackend, Product, is_usable
 from convqa.runtime.ops import Weights
@@ -18,8 +19,8 @@ IS_X86 = platform.machine() in ("x86_64", "AMD64")
 # For each form of product: the axes of its stored weights, the graph's input, and its kinds.
 FORMS = {
     "matmul": (2, (-1, -1, 384), [Product.MATMUL_8]),
-    "grouped": (3, (1, -1, 384), backend.IN_GROUPS),
-    "convolution": (4, (1, 20, 384), [*backend.ONE_SIZE, Product.ANY_CONVOLUTION_7]),
+    "grouped": (3, (1, -1, 384), graph_ops.IN_GROUPS),
+    "convolution": (4, (1, 20, 384), [*graph_ops.ONE_SIZE, Product.ANY_CONVOLUTION_7]),
 }
 
 
@@ -56,9 +57,9 @@ def error(tmp_path):
 )
 def test_a_kind_that_disagrees_is_not_used(monkeypatch, error, form, fault):
     axes, _, kinds = FORMS[form]
-    stored = backend._stored
+    stored = graph_ops._stored
     monkeypatch.setattr(
-        backend,
+        graph_ops,
         "_stored",
         lambda whole, steps: stored(whole, fault(steps) if whole.ndim == axes else steps),
     )
@@ -71,14 +72,14 @@ def test_a_kind_that_cannot_be_compiled_is_not_used(monkeypatch, error):
     def fail(*_):
         raise RuntimeError("could not create a primitive descriptor")
 
-    monkeypatch.setattr(backend.op, "convolution", fail)
+    monkeypatch.setattr(graph_ops.op, "convolution", fail)
     assert error("convolution") < 0.03
 
 
 @pytest.mark.skipif(not IS_X86, reason="which kinds work elsewhere is for the check to find")
 def test_x86_keeps_its_int8_products():
     has_vnni = torch.cpu.get_capabilities().get("avx512_vnni")
-    assert all(map(is_usable, Product if has_vnni else [*backend.SEVEN_BITS, Product.UNPACKED]))
+    assert all(map(is_usable, Product if has_vnni else [*graph_ops.SEVEN_BITS, Product.UNPACKED]))
 
 
 @pytest.mark.parametrize("isa", ["AVX2", "AVX512_CORE"])
