@@ -17,7 +17,7 @@ BOX_WEIGHT, BOX_FLOOR = 0.45, 0.03
 WORTH_SHOWING = 0.04  # the least probability of a box that is highlighted as one of those counted
 
 
-def chances(look: Prediction, things: Sequence[Thing]) -> np.ndarray:
+def count_probs(look: Prediction, things: Sequence[Thing]) -> np.ndarray:
     """Of each count from 0 to MOST."""
     numbers = np.arange(MOST + 1)
     own = np.array([look.prob(str(number)) for number in numbers])
@@ -32,7 +32,7 @@ def counted(look: Prediction, things: Sequence[Thing]) -> Answer:
     own = look.answer()
     if not (number := normalised(own.text)).isdecimal() or int(number) > MOST:
         return own
-    probs = chances(look, things)
+    probs = count_probs(look, things)
     count, second = map(int, np.argsort(-probs)[:2])
     shown = [thing.box for thing in things[:count] if thing.prob > WORTH_SHOWING]
     return Answer(

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from convqa.answering.protocol import Answerer, View
+from convqa.answering.looks import presence
+from convqa.answering.protocol import Answerer
 from convqa.answering.text_answerer import find, notes
 from convqa.answering.writer import Prompt, Writer
 from convqa.explain.lexicon import nouns
 from convqa.geometry import Box
-from convqa.language.words import with_article
 from convqa.photo import Photo
 from convqa.scene.ocr import Ocr
 from convqa.scene.text import Text
@@ -95,8 +95,4 @@ class Describer:
     def _is_seen(self, photo: Photo, frame: Box, sentence: str) -> bool:
         stated = NEGATED.split(re.sub(r'["“][^"”]*["”]', "", sentence))[0]
         named = [noun for noun in dict.fromkeys(nouns(stated)) if noun in self.things]
-        questions = [f"is there {with_article(noun)}?" for noun in named]
-        looks = self.answerer.predict(photo, questions, [View(frame)]) if named else ()
-        return all(
-            look.prob("yes") >= DENIED * (look.prob("yes") + look.prob("no")) for (look,) in looks
-        )
+        return all(yes >= DENIED for yes in presence(self.answerer, photo, frame, named).values())

@@ -24,9 +24,22 @@ NOT_THERE = 0.5  # the logit of yes to "is there a red car?" below which colours
 NOT_THAT_COLOUR = 0.1  # a region's probability of the colour named
 
 
-def yes_logit(prediction: Prediction) -> float:
+def _yes_share(prediction: Prediction) -> float:
     yes, no = prediction.prob("yes"), prediction.prob("no")
-    return logit(yes / (yes + no + 1e-12))
+    return yes / (yes + no + 1e-12)
+
+
+def yes_logit(prediction: Prediction) -> float:
+    return logit(_yes_share(prediction))
+
+
+def presence(
+    answerer: Answerer, photo: Photo, frame: Box, names: Sequence[str]
+) -> dict[str, float]:
+    """For each name, the share of "yes" in the answer to "is there a …?"."""
+    questions = [f"is there {with_article(name)}?" for name in names]
+    looks = answerer.predict(photo, questions, [View(frame)]) if names else ()
+    return {name: _yes_share(look) for name, (look,) in zip(names, looks, strict=True)}
 
 
 @dataclass(frozen=True)
@@ -52,10 +65,11 @@ class PhotoLooks:
     def colours(self, noun: str, boxes: Sequence[Box]) -> dict[Box, Answer]:
         return {box: look.answer() for box, look in self._coloured(noun, boxes).items()}
 
-    def lacks(self, colour: str, noun: str, boxes: Sequence[Box]) -> bool:
+    def shows(self, colour: str, noun: str) -> bool:
         asked = f"is there {with_article(colour)} {noun}?"
-        if yes_logit(self.answerer.predict(self.photo, [asked], [View()])[0][0]) > NOT_THERE:
-            return False
+        return yes_logit(self.answerer.predict(self.photo, [asked], [View()])[0][0]) > NOT_THERE
+
+    def lacks(self, colour: str, noun: str, boxes: Sequence[Box]) -> bool:
         like = nouns.like_colours(colour)
         return not any(
             sum(map(look.prob, like)) > NOT_THAT_COLOUR or like & set(look.answer().text.split())

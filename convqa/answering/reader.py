@@ -50,9 +50,9 @@ class PhotoReader:
         return self.vision.detector.match(self.photo, noun, box)
 
     def transcript(self, text: Text) -> Answer:
-        chances = [self.router.line.prob(LineEvidence.of(line)) for line in text.lines]
+        probs = [self.router.line.prob(LineEvidence.of(line)) for line in text.lines]
         boxes = tuple(line.box for line in text.lines)
-        return Answer(str(text), fmean(chances or [0]), "ocr", boxes=boxes)
+        return Answer(str(text), fmean(probs or [0]), "ocr", boxes=boxes)
 
     def weigh(self, question: Question, stress: Stress, belief: Belief) -> Reading:
         """Asking helps if the likeliest region is not the one meant, so that chance is γ6 − γ5."""

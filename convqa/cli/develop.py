@@ -66,9 +66,13 @@ def bench(
     everything: Annotated[
         bool, typer.Option("--all", help="Every peer and every feature.")
     ] = False,
+    gguf: Annotated[
+        Path | None, typer.Option(help="A folder with SmolVLM for llama.cpp, to time that too.")
+    ] = None,
     cache: Cache = CACHE,
 ) -> None:
     """Time convqa beside stock BLIP, interleaved in one run."""
     from convqa.evaluation.bench import bench as measure
 
-    print(json.dumps(measure(data, photos, everything, cache), indent=1, ensure_ascii=False))
+    figures = measure(data, photos, everything, cache, gguf)
+    print(json.dumps(figures, indent=1, ensure_ascii=False))

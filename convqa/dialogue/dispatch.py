@@ -13,12 +13,12 @@ from convqa.dialogue.facts.correcting import Correcting
 from convqa.dialogue.facts.fact import Facts
 from convqa.dialogue.facts.rewording import in_our_words, in_their_words
 from convqa.dialogue.manager import Manager, Turn
-from convqa.dialogue.protocols import Answered, Explainer, Reader, Vision
+from convqa.dialogue.protocols import Answered, Explainer, Reader, Stress, Vision
 from convqa.dialogue.questions import Questions
 from convqa.dialogue.referring import Resolver
 from convqa.dialogue.replies import joined, notice, reply, step
 from convqa.dialogue.state import Memory, Thing, Topic
-from convqa.dialogue.writing import Outcome, Writing
+from convqa.dialogue.writing import WORKING, Outcome, Writing
 from convqa.language import nouns
 from convqa.language.question import Question
 from convqa.language.request import (
@@ -37,6 +37,7 @@ MAX_REQUESTS = 8  # in one message
 CONTEXT_WORDS = (
     6  # of an answer, for the language model: a page that was read out must not steer it
 )
+MAIN_SUBJECT = "What is this a picture of?"
 NOTICES: dict[Act, tuple[Reason, str]] = {
     Act.GREETING: ("small_talk", wording.GREETING),
     Act.THANKS: ("small_talk", wording.THANKS),
@@ -150,17 +151,8 @@ class Dialogue:
             if not left:
                 left, memory = list(memory.waiting), replace(memory, waiting=())
             request = left.pop(0)
-            if (
-                preview
-                and request.act is Act.QUESTION
-                and self.language.parse(request.text).subject
-                and not self.reader.flaw
-                and not self.reader.needs_text(Question(request.text))
-            ):
-                _, guess = self.answer(replace(memory, corrections=()), request.text)
-                if not declining.hopeless(guess):
-                    first = notice("working", wording.first_guess(guess.answer or ""))
-                    yield first.model_copy(update={"answer": guess.answer})
+            if preview and not self.reader.flaw:
+                yield from self._first_guess(memory, request)
             facts = memory.corrections
             if request.act in REQUESTS:
                 request = Request(request.act, in_our_words(facts, request.text))
@@ -169,6 +161,24 @@ class Dialogue:
             memory = replace(memory, click=None).after(latest)
             replies.append(latest)
         yield memory, joined(replies)
+
+    def _first_guess(self, memory: Memory, request: Request) -> Iterator[Reply]:
+        """What the quick answerer has to say ahead of a check or a description."""
+        if request.act in (Act.DESCRIBE, Act.MORE):
+            yield notice("working", WORKING)
+        if request == Request(Act.DESCRIBE) and not memory.click:
+            subject = self.vision.answer(Question(MAIN_SUBJECT), Stress()).answer
+            if wording.is_shown(subject):
+                yield notice("working", wording.first_sight(subject.text))
+        if request.act is not Act.QUESTION:
+            return
+        question = self.language.parse(request.text)
+        if question.subject and not self.reader.needs_text(question):
+            topic = self._resolver.carried(memory, question) or Topic(question)
+            guess = self.vision.answer(topic.question, topic.stress).answer
+            if guess.confidence >= declining.HOPELESS:
+                first = notice("working", wording.first_guess(guess.text))
+                yield first.model_copy(update={"answer": guess.text})
 
     def _dispatch(self, memory: Memory, request: Request) -> Generator[Reply, None, Outcome]:
         (act, text), topic = request, memory.topic
@@ -264,7 +274,7 @@ class Dialogue:
         asked = in_their_words(facts, question.worded(stress.phrase, stress.box is not None))
         memory = replace(memory, topic=topic).after(said)
         if said.answer is None:
-            is_new = said.reason in ("absent", "unreadable", "unsure")
+            is_new = said.reason in following.DECLINED
             return replace(
                 memory, context=Context(asked, "none") if is_new else memory.context
             ), said
@@ -281,7 +291,7 @@ def _with_things(memory: Memory, last: Answered) -> Memory:
     subject, box = topic.question.subject, topic.stress.box
     named = answer if nouns.head(answer) in nouns.PEOPLE | nouns.ANIMALS else ""
     if box or (subject and subject.noun and not subject.is_plural):
-        among = tuple((each, topic.belief.prior[each]) for each in topic.among)
+        among = tuple(topic.weights.items())
         name = answer if topic.question.asks_name else topic.called or topic.question.noun or named
         return memory.noting(Thing(name, box, among))
     return memory.noting(Thing(named)) if named else memory

@@ -67,6 +67,8 @@ class Premises:
         is_coloured = nouns.like_colours(colour) and f"{colour} {noun}" in subject.words.lower()
         if not is_coloured or nouns.head(noun) in nouns.PEOPLE or colour in self.vouched:
             return None
+        if vision.looks.shows(colour, noun):
+            return None
         plain = self.resolver.language.parse(
             re.sub(rf"(?i)\b{colour} (?={re.escape(noun)})", "", topic.question.text)
         )

@@ -66,8 +66,11 @@ class Looks(Protocol):
     def colours(self, noun: str, boxes: Sequence[Box]) -> Mapping[Box, Answer]:
         """Of each thing, or of each person's shirt."""
 
+    def shows(self, colour: str, noun: str) -> bool:
+        """Whether a look at the whole photo finds such a thing of that colour."""
+
     def lacks(self, colour: str, noun: str, boxes: Sequence[Box]) -> bool:
-        """Whether the photo has no such thing of that colour. `boxes` are those that it has."""
+        """Whether none of the things in `boxes` has that colour."""
 
 
 class Vision(Protocol):

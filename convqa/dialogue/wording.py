@@ -181,6 +181,10 @@ def first_guess(given: str) -> str:
     return f"First guess: {given}. Checking…"
 
 
+def first_sight(subject: str) -> str:
+    return f"At first sight: {subject}. Looking closely…"
+
+
 def reads(words: str, bearer: str = "it") -> str:
     return f"{bearer[0].upper()}{bearer[1:]} says:" + ("\n" if "\n" in words else " ") + words
 

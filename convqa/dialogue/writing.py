@@ -38,6 +38,7 @@ class Writing:
         return replace(memory, description=(frame, f"{before} {said.answer or ''}".strip())), said
 
     def enumerate(self, question: str) -> Generator[Reply, None, Outcome]:
+        yield notice("working", WORKING)
         frame, blank = self._focus(question)
         said = yield from _grown(blank, self.reader.respond(frame, question))
         return self._after(Context(question, said.answer or "")), said
@@ -64,7 +65,6 @@ class Writing:
 def _grown(
     blank: Reply, texts: Iterator[str], goes_on: bool = False
 ) -> Generator[Reply, None, Reply]:
-    yield notice("working", WORKING)
     said = notice("needs_more", wording.NO_MORE) if goes_on else notice("unsure", NOTHING_SURE)
     for text in filter(None, texts):
         told = f"{OF_A_PART} {text}" if blank.box else text

@@ -29,7 +29,7 @@ def by_type(scores: Sequence[tuple[Question, float]]) -> dict[str, str]:
 
 
 def reference(trial: Trial) -> dict[Question, tuple[str, float]]:
-    """fp32 BLIP's answers and their chances. A test holds this path equal to transformers'."""
+    """fp32 BLIP's answers and their probabilities. A test holds this path equal to transformers'."""
     blip = once(lambda: Blip(TorchBackend()))
 
     def work(questions: list[Question]) -> Record:

@@ -5,68 +5,38 @@ import json
 import random
 import subprocess
 import sys
-import time
-from collections import defaultdict
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import numpy as np
-import psutil
 import torch
 from PIL import Image
 from tqdm import tqdm
 
 from convqa.bot import Bot
 from convqa.chat import Chat
-from convqa.evaluation import machine, peers
+from convqa.evaluation import bench_writing, machine, peers
+from convqa.evaluation.clock import STOCK, Clock
+from convqa.evaluation.llama_cpp import llama_cpp
 from convqa.language.request import Context
 from convqa.reply import Reply
+from convqa.runtime.torch_backend import HAS_BF16
 from convqa.training.data import Data, Question, score
 
-STOCK = "stock fp32 BLIP"
-QUESTIONS = 5  # of each photo: a first, two by `answer`, two by `say`
-CASES = 3  # ambiguous ones for each photo
-PAUSE = 0.05  # seconds for one library's idle threads to stop spinning before the next is timed
+QUESTIONS = 5  # of each photo
+FEATURE_PHOTOS = 4
 CLI = "from convqa.cli.app import main; main()"
 SCRIPT = "format: 1\nphoto: {}\nturns:\n" + "  - say: Is there a dog?\n  - say: What is this?\n" * 5
-
-
-class Clock:
-    def __init__(self) -> None:
-        self.times: dict[str, list[float]] = defaultdict(list)
-        self.scores: dict[str, list[float]] = defaultdict(list)
-        self.memory: dict[str, int] = {}
-
-    def __call__[T](self, name: str, work: Callable[..., T], *arguments: Any) -> T:
-        time.sleep(PAUSE)
-        start = time.perf_counter()
-        result = work(*arguments)
-        self.times[name].append(time.perf_counter() - start)
-        return result
-
-    def loaded[T](self, name: str, load: Callable[[], T], warm: Callable[[T], object]) -> T:
-        before, model = psutil.Process().memory_info().rss, load()
-        warm(model)
-        self.memory[name] = (psutil.Process().memory_info().rss - before) // 10**6
-        return model
-
-    def figures(self) -> dict[str, Any]:
-        stock, figures = np.median(self.times[STOCK]), {}
-        for name, times in self.times.items():
-            median, slow = np.quantile(times, [0.5, 0.95])
-            figures[name] = (
-                f"median {1e3 * median:.1f} ms, p95 {1e3 * slow:.0f} ms, {stock / median:.1f}x stock, n={len(times)}"
-            )
-        accuracy = {
-            name: round(100 * float(np.mean(each)), 1) for name, each in self.scores.items()
-        }
-        return figures | {
-            "accuracy on first questions": accuracy,
-            "MB added by loading": self.memory,
-        }
+BATCH = (
+    "Is this indoors?",
+    "Is there an animal?",
+    "What is the main color?",
+    "How many people are there?",
+    "What is the weather like?",
+)
 
 
 def _turns(clock: Clock, bot: Bot, path: Path, asked: list[Question]) -> None:
@@ -74,18 +44,15 @@ def _turns(clock: Clock, bot: Bot, path: Path, asked: list[Question]) -> None:
         chat = bot.chat(path)
         return chat, ask(chat, asked[0].question)
 
-    chat, reply = clock("first answer", first, Chat.answer)
-    clock.scores["convqa"].append(score(reply.answer, asked[0].answers))
+    chat, _ = clock("first `answer`", first, Chat.answer)
     for question in asked[1:3]:
-        clock("follow-up `answer`", chat.answer, question.question)
-    clock("detector, once for a photo", chat.prepare)
-    for question in asked[3:QUESTIONS]:
-        clock("follow-up `say`", chat.say, question.question)
+        clock("later `answer`", chat.answer, question.question)
     bot.forget()
     for question in asked[:QUESTIONS]:
         clock("understanding a message", _understand, bot, question.question)
     bot.forget()
-    chat, _ = clock("first `say`", first, Chat.say)
+    chat, reply = clock("first `say`", first, Chat.say)
+    clock.scores["convqa"].append(score(reply.answer, asked[0].answers))
     for question in asked[1:QUESTIONS]:
         clock("later `say`", chat.say, question.question)
 
@@ -100,12 +67,11 @@ def _understand(bot: Bot, question: str) -> None:
 
 def _clarification(clock: Clock, bot: Bot, image: Image.Image, question: str) -> None:
     chat = bot.chat(image)
-    chat.prepare()
+    clock("preparing a photo, as the page does", chat.prepare)
     reply = clock("asks back", chat.say, question)
     if reply.kind != "clarify":
         clock.times["asks back"].pop()
         return
-    clock.times[f"asks back about a {reply.asks}"].append(clock.times["asks back"][-1])
     for word in ("yes", "no"):
         clock("after a yes or no", chat.say, word)
         chat.undo()
@@ -116,14 +82,8 @@ def _features(clock: Clock, bot: Bot, stock: peers.Peer, path: Path, question: s
     chat = bot.chat(path)
     chat.answer(question)
     clock("first explanation", chat.explain)
-    clock("first explanation, stock", stock, Image.open(path).convert("RGB"), question)
+    clock("first explanation, stock", peers.from_file, stock, path, question)
     clock("correct", chat.correct, "A ferret sleeps on a sofa.")
-    for name, message in (
-        ("describe", "Describe this"),
-        ("describe in detail", "Describe it in detail"),
-        ("read", "What does it say?"),
-    ):
-        clock(name, chat.say, message)
     with Image.open(path) as image:
         for name, width in (("640-pixel", 640), ("50-megapixel", 8192)):
             content = io.BytesIO()
@@ -135,69 +95,85 @@ def _features(clock: Clock, bot: Bot, stock: peers.Peer, path: Path, question: s
             )
 
 
-def _processes(clock: Clock, path: Path) -> None:
-    """Each from the start of a new process to its end."""
-    photo, question = str(path.resolve()), "What color is the sky?"
-    with TemporaryDirectory() as folder:
-        script = Path(folder, "script.yaml")
-        script.write_text(SCRIPT.format(json.dumps(photo)), "utf-8")
-        commands = {
-            "start to first answer": [
-                f"from convqa import Bot; Bot.load().chat({photo!r}).answer({question!r})"
-            ],
-            "start to first answer, stock": [
-                "from convqa.evaluation.peers import *; "
-                f"stock_blip()(Image.open({photo!r}), {question!r})"
-            ],
-            "`convqa ask`": [CLI, "ask", photo, "What is the person doing?"],
-            "`convqa run`, ten turns": [CLI, "run", str(script)],
-        }
-        for name, command in commands.items():
-            run = partial(subprocess.run, check=True, capture_output=True)
-            clock(name, run, [sys.executable, "-c", *command])
+def _process(clock: Clock, name: str, *command: str) -> None:
+    """From the start of a new process to its end."""
+    run = partial(subprocess.run, check=True, capture_output=True)
+    clock(name, run, [sys.executable, "-c", *command])
 
 
-def bench(folder: Path, photos: int, everything: bool, cache: Path) -> dict[str, Any]:
+def _commands(clock: Clock, asked: list[tuple[str, str]], folder: Path) -> None:
+    for photo, question in asked[: 2 * FEATURE_PHOTOS]:
+        _process(clock, "`convqa ask`", CLI, "ask", photo, question)
+    stock = f"from convqa.evaluation.peers import *; from_file(stock_blip(), *{asked[0]!r})"
+    _process(clock, "one question in a new process, stock", stock)
+    (script := folder / "script.yaml").write_text(SCRIPT.format(json.dumps(asked[0][0])), "utf-8")
+    _process(clock, "`convqa run`, ten turns", CLI, "run", str(script))
+    name, options = "`convqa batch`, for each row", ("--out", str(folder / "rows.csv"), "--ask")
+    _process(clock, name, CLI, "batch", *(photo for photo, _ in asked), *options, *BATCH)
+    clock.times[name][0] /= len(asked) * len(BATCH)
+
+
+def _warmed(clock: Clock, data: Data, spare: list[Question]) -> Bot:
+    """With every model loaded that a turn can need."""
+    path = data.path(spare[0].photo)
+    bot = clock.loaded("convqa", Bot.load, lambda bot: _turns(Clock(), bot, path, spare))
+    for message in ("Describe this", "Read it"):
+        bot.chat(path).say(message)
+    for case in data.cases("dev")[:6]:
+        _clarification(Clock(), bot, data.scene(case.photos)[0], case.question)
+    return bot
+
+
+def _peers(everything: bool, cache: Path) -> dict[str, Callable[[], peers.Peer]]:
+    loaders: dict[str, Callable[[], peers.Peer]] = {STOCK: peers.stock_blip}
+    if everything:
+        loaders["ONNX Runtime int8 BLIP"] = lambda: peers.exported_blip(cache / "onnx")
+    if everything and HAS_BF16:
+        loaders["stock bf16 BLIP"] = lambda: peers.stock_blip(torch.bfloat16)
+    return loaders
+
+
+def bench(
+    folder: Path, photos: int, everything: bool, cache: Path, gguf: Path | None
+) -> dict[str, Any]:
     data, clock, rng = Data(folder), Clock(), random.Random(0)
     asked = [
         qs for p, qs in data.asked("test").items() if len(qs) >= QUESTIONS and p not in data.small
     ]
     spare, *asked = rng.sample(asked, min(photos + 1, len(asked)))
     cases = list({case.photos: case for case in data.cases("test")}.values())
-    warm, image = data.path(spare[0].photo), data.image(spare[0].photo)
-    bot = clock.loaded(
-        "convqa", Bot.load, lambda bot: [bot.chat(warm).answer(q.question) for q in spare]
-    )
-    for question in spare:
-        bot.chat(warm).say(question.question)
-    for case in data.cases("dev")[:6]:  # loads what only a clarification needs
-        _clarification(Clock(), bot, data.scene(case.photos)[0], case.question)
-    loaders: dict[str, Callable[[], peers.Peer]] = {STOCK: peers.stock_blip}
-    if everything:
-        loaders["stock bf16 BLIP"] = lambda: peers.stock_blip(torch.bfloat16)
-        loaders["ONNX Runtime int8 BLIP"] = lambda: peers.exported_blip(cache / "onnx")
-        loaders["stock SmolVLM-500M, untiled"] = peers.stock_smolvlm
-    others = {
-        name: clock.loaded(name, load, lambda peer: peer(image, "What is this?"))
-        for name, load in loaders.items()
-    }
-    for questions in tqdm(asked, "bench", mininterval=10):
-        path, first = data.path(questions[0].photo), questions[0]
-        for name, peer in others.items():
-            given = clock(
-                name, lambda p, f, q: p(Image.open(f).convert("RGB"), q), peer, path, first.question
-            )
-            clock.scores[name].append(score(given, first.answers))
-        _turns(clock, bot, path, questions)
-        for _ in range(min(CASES, len(cases))):
-            case = cases.pop(rng.randrange(len(cases)))
-            _clarification(clock, bot, data.scene(case.photos)[0], case.question)
+    firsts = [(data.path(qs[0].photo).resolve(), qs[0].question) for qs in asked]
+    with ExitStack() as held:
+        readers = {"llama.cpp": held.enter_context(llama_cpp(gguf))} if gguf else {}
+        bot, warm = _warmed(clock, data, spare), data.path(spare[0].photo)
+        others = {
+            name: clock.loaded(name, load, lambda peer: peers.from_file(peer, warm, "What is it?"))
+            for name, load in _peers(everything, cache).items()
+        }
+        clock.peers["first `say`"] = list(others)
+        for questions, (path, question) in zip(
+            tqdm(asked, "bench", mininterval=10), firsts, strict=True
+        ):
+            for name, peer in others.items():
+                given = clock(name, peers.from_file, peer, path, question)
+                clock.scores[name].append(score(given, questions[0].answers))
+            _turns(clock, bot, path, questions)
+            if cases:
+                case = cases.pop(rng.randrange(len(cases)))
+                _clarification(clock, bot, data.scene(case.photos)[0], case.question)
+        if everything:
+            readers[bench_writing.SMOLVLM] = peers.stock_smolvlm(tiled=True)
+        if readers:
+            bench_writing.reading(clock, bot, data, readers)
     if not everything:
         return clock.figures()
+    bench_writing.describing(clock, bot, [path for path, _ in firsts[: 2 * FEATURE_PHOTOS]])
     stock = peers.stock_explanation()
     _features(Clock(), bot, stock, warm, "What is this?")
-    for questions in asked[:5]:
-        path = data.path(questions[0].photo)
-        _features(clock, bot, stock, path, questions[0].question)
-        _processes(clock, path)
+    bot.forget()
+    for path, question in firsts[:FEATURE_PHOTOS]:
+        _features(clock, bot, stock, path, question)
+    clock.peers["first explanation"] = ["first explanation, stock"]
+    with TemporaryDirectory() as temporary:
+        _commands(clock, [(str(path), question) for path, question in firsts], Path(temporary))
     return clock.figures() | machine.limits()

@@ -3,8 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from statistics import fmean, median
-from time import perf_counter
+from statistics import fmean
 
 import numpy as np
 from PIL import Image
@@ -62,12 +61,8 @@ def everyday(trial: Trial) -> Figures:
 
 
 def stock(trial: Trial) -> Figures:
-    """Each peer beside convqa on the same questions, every one from scratch."""
+    """The stock models, on the first question about each picture."""
     from convqa.evaluation import peers  # imports transformers
-
-    def ours(image: Image.Image, question: str) -> str:
-        trial.bot.forget()
-        return trial.bot.chat(image).say(question).answer or ""
 
     loaders: dict[str, tuple[Callable[[], peers.Peer], int]] = {
         "stock BLIP": (peers.stock_blip, BLIP_PICTURES),
@@ -78,20 +73,12 @@ def stock(trial: Trial) -> Figures:
         sample = [each for kind in ANSWERABLE for each in _sample(trial, kind, count)]
         if not sample:
             continue
-        both = {name: load()} | ({"convqa": ours} if count == SMOLVLM_PICTURES else {})
-        tallies, seconds = defaultdict[str, Tally](Tally), defaultdict(list)
+        peer, tally = load(), Tally()
         for picture in tqdm(sample, name, mininterval=10):
-            image = Image.open(trial.data.picture(picture.name)).convert("RGB")
             question, truths = picture.asked[0]
-            for who, answer in both.items():
-                start, said = perf_counter(), answer(image, question)
-                seconds[f"{who}, {picture.kind}"].append(perf_counter() - start)
-                for measure in (picture.kind, "all"):
-                    tallies[who].add(measure, picture.name, is_right(said, truths))
-        figures[f"{name}, {count} pictures a set"] = {
-            **{who: tally.figures() for who, tally in tallies.items()},
-            "median seconds": {key: round(median(each), 2) for key, each in seconds.items()},
-        }
+            said = peers.from_file(peer, trial.data.picture(picture.name), question)
+            tally.add(picture.kind, picture.name, is_right(said, truths))
+        figures[name] = tally.figures()
     return figures
 
 

@@ -15,6 +15,10 @@ from convqa.models.blip import END, MAX_ANSWER, START
 Peer = Callable[[Image.Image, str], str]
 
 
+def from_file(peer: Peer, path: Path, question: str) -> str:
+    return peer(Image.open(path).convert("RGB"), question)
+
+
 def _pretrained(kind: Any, model: hub.Pretrained, **settings: Any) -> Any:
     return kind.from_pretrained(model.repo, revision=model.revision, **settings)
 

@@ -1,12 +1,13 @@
 """Telling a photo: words and a caption, of which only what the photo bears out is kept."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import torch
 
 from convqa.answering.awcf_answerer import AwcfAnswerer
 from convqa.answering.describer import CLAIMS
+from convqa.answering.looks import presence
 from convqa.answering.protocol import View
 from convqa.answering.text_answerer import find
 from convqa.answering.writer import Writer
@@ -107,7 +108,9 @@ class Teller:
             # The scene decides on the names that it has.
             if not any(same_noun(word, name) for name in labelled_names())
         ]
-        seen = self._seen(photo, frame, list(dict.fromkeys([*named, *likely, *found])))
+        seen = presence(
+            self._answerer, photo, frame, list(dict.fromkeys([*named, *likely, *found]))
+        )
         found = {name: probs for name, probs in found.items() if seen[name] > SEEN}
         seen |= {name: 1.0 for name in named if any(same_noun(name, each) for each in found)}
         sentence = borne_out(sentence, {name: seen[name] for name in named}, text)
@@ -167,14 +170,6 @@ class Teller:
             name: len(probs) if look.prob(str(len(probs))) > SAME_COUNT else None
             for (name, probs), (look,) in zip(found.items(), looks, strict=True)
             if len(probs) > 1 or look.prob("1") > SAME_COUNT  # "a banana" would deny the bunch
-        }
-
-    def _seen(self, photo: Photo, frame: Box, named: Sequence[str]) -> dict[str, float]:
-        questions = [f"is there {with_article(name)}?" for name in named]
-        looks = self._answerer.predict(photo, questions, [View(frame)]) if named else ()
-        return {
-            name: look.prob("yes") / (look.prob("yes") + look.prob("no") + 1e-12)
-            for name, (look,) in zip(named, looks, strict=True)
         }
 
 

@@ -102,11 +102,6 @@ def play(bot: "Bot", path: Path) -> list[Played]:
     return played
 
 
-def check(bot: "Bot", path: Path) -> list[Played]:
-    """The turns that fail."""
-    return [each for each in play(bot, path) if each.problems]
-
-
 def _take(chat: "Chat", turn: Turn) -> Reply | Explanation:
     chat.threshold = chat.threshold if turn.threshold is None else turn.threshold
     chat.asks = chat.asks if turn.asks is None else turn.asks

@@ -86,6 +86,9 @@ class Table:
     def colours(self, noun, boxes):
         return {box: Answer(("blue", "red")[BOXES.index(box) % 2], 0.9) for box in boxes}
 
+    def shows(self, colour, noun):
+        return False
+
     def lacks(self, colour, noun, boxes):
         return colour not in ("blue", "red")
 
