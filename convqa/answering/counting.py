@@ -14,6 +14,7 @@ MOST = 15  # past this, neither counts well, and A-WCF's answer stands
 # Chosen on `train` and `dev`: each side's weight, and the least probability that it can give.
 OWN_WEIGHT, OWN_FLOOR = 0.55, 0.002
 BOX_WEIGHT, BOX_FLOOR = 0.45, 0.03
+PAST_BOXES = 0.97  # by those, no boxes can overturn a count that A-WCF gives this probability
 WORTH_SHOWING = 0.04  # the least probability of a box that is highlighted as one of those counted
 
 

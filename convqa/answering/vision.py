@@ -6,6 +6,7 @@ from math import log
 
 from scipy.special import expit
 
+from convqa.answering import census
 from convqa.answering.calibration import (
     Calibration,
     PhraseEvidence,
@@ -13,7 +14,7 @@ from convqa.answering.calibration import (
     RegionEvidence,
     logit,
 )
-from convqa.answering.counting import WORTH_SHOWING, counted
+from convqa.answering.counting import PAST_BOXES, WORTH_SHOWING, counted
 from convqa.answering.looks import PhotoLooks, yes_logit
 from convqa.answering.protocol import Answerer, Prediction, View
 from convqa.awcf.grid import coverage
@@ -75,6 +76,9 @@ class PhotoVision:
     def looks(self) -> PhotoLooks:
         return PhotoLooks(self.photo, self.answerer, self.detector)
 
+    def is_lone(self, question: Question) -> bool:
+        return bool(question.noun) and self._with_census(question)[1].is_lone
+
     def regions(self, question: Question) -> dict[Box, float]:
         found = self._found(question)
         if len(found) < 2:
@@ -93,7 +97,8 @@ class PhotoVision:
         return self.detector.scene(self.photo)
 
     def count(self, question: Question, noun: str) -> Reading:
-        look, things = self.predict(question, Stress()), self.things(noun)
+        look = self.predict(question, Stress())
+        things = () if look.prob("0") > PAST_BOXES else self.things(noun)
         likely = [thing.box for thing in things if thing.prob > WORTH_SHOWING][:MAX_REGIONS]
         others = set(likely) - set(self.looks.of_its_sex(noun, likely))
         return self._reading(look, counted(look, [t for t in things if t.box not in others]))
@@ -154,8 +159,15 @@ class PhotoVision:
 
     def predict(self, question: Question, stress: Stress) -> Prediction:
         """At the whole photo, or the first look at a pinned region."""
+        if question.noun and not (stress.box or stress.phrase):
+            return self._with_census(question)[0]
         text = question.worded(stress.phrase, stress.box is not None)
         return self._predict(text, View(self.frame(question, stress), stress.box))
+
+    def _with_census(self, question: Question) -> tuple[Prediction, census.Census]:
+        texts = question.worded(), census.asking(question.noun)
+        (look,), (count,) = self.answerer.predict(self.photo, texts, [View()])
+        return look, census.Census(count)
 
     def _final(
         self, question: Question, stress: Stress, gamma5: float | None = None
@@ -207,7 +219,7 @@ class PhotoVision:
 
     def premise_evidence(self, question: Question) -> PremiseEvidence | None:
         """None when there is nothing to doubt."""
-        if not (noun := question.assumes):
+        if not (noun := question.assumes) or self._with_census(question)[1].is_present:
             return None
         scores = self.detector.scores(self.photo, noun)
         is_verified = any(thing.prob > VERIFIED for thing in self.things(noun))

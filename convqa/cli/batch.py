@@ -13,7 +13,7 @@ from pillow_heif import register_heif_opener
 from typer.core import TyperCommand
 
 import convqa
-from convqa.cli.options import Device, Threshold, Weights
+from convqa.cli.options import Device, Threshold, Weights, loaded
 from convqa.cli.questions import read_questions
 from convqa.cli.results import Results, location, open_results
 from convqa.cli.rows import Row
@@ -60,7 +60,7 @@ def batch(
         done = total - sum(map(len, waiting.values()))
         _tell(f"Photos: {len(photos)}. Questions: {len(questions)}. Rows done: {done} of {total}.")
         if waiting:
-            bot = convqa.Bot.load(threshold, checkpoint=checkpoint, device=device)
+            bot = loaded(threshold, checkpoint, device)
             rows = (
                 r for p, asked in waiting.items() for r in _rows(bot, p, results.name(p), asked)
             )

@@ -6,8 +6,7 @@ from typing import Annotated
 
 import typer
 
-import convqa
-from convqa.cli.options import Device, Threshold, Weights
+from convqa.cli.options import Device, Threshold, Weights, loaded
 
 app = typer.Typer()
 
@@ -22,7 +21,7 @@ def serve(
     device: Device = "cpu",
 ) -> None:
     """Start the page and the HTTP API."""
-    bot = convqa.Bot.load(threshold, checkpoint=checkpoint, device=device)
+    bot = loaded(threshold, checkpoint, device)
     importlib.import_module("ui.server").serve(bot, host, port, api_key)
 
 

@@ -8,8 +8,7 @@ from typing import Annotated
 
 import typer
 
-import convqa
-from convqa.cli.options import Device, Weights
+from convqa.cli.options import Device, Weights, loaded
 from convqa.errors import InputError, ModelError
 from convqa.scripting import playback, recording
 from convqa.scripting.junit import Report
@@ -35,7 +34,7 @@ def run(
     report, counts = Report(junit) if junit else None, Counter[str]()
     try:
         paths = _playable(scripts, record)
-        bot = convqa.Bot.load(checkpoint=checkpoint, device=device)
+        bot = loaded(None, checkpoint, device)
         for path in paths:
             played = playback.play(bot, path)
             status, details = _recorded(path, played) if record else _checked(path, played)

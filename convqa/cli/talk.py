@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-import convqa
-from convqa.cli.options import Device, JustAnswer, Threshold, Weights
+from convqa.cli.options import Device, JustAnswer, Threshold, Weights, loaded
 from convqa.photo import open_photo
 
 app = typer.Typer()
@@ -24,7 +23,7 @@ def ask(
 ) -> None:
     """Say each message in turn, and print the replies."""
     opened = open_photo(photo)
-    bot = convqa.Bot.load(threshold, checkpoint=checkpoint, device=device)
+    bot = loaded(threshold, checkpoint, device)
     talk = bot.chat(opened, asks=not just_answer)
     for question in questions:
         reply = talk.say(question)
@@ -43,5 +42,5 @@ def chat(
     from convqa.cli.terminal import converse
 
     opened = open_photo(photo)
-    bot = convqa.Bot.load(threshold, checkpoint=checkpoint, device=device)
+    bot = loaded(threshold, checkpoint, device)
     converse(bot.chat(opened, asks=not just_answer))

@@ -35,7 +35,7 @@ CANNOT_TELL = (
     "I cannot tell that from this photo. Point at what you mean, or have me describe or read it."
 )
 
-CAUTIONS = passages.stems(
+CAUTIONS = (
     "warning caution danger allergy allergic allergen contains ingredients avoid poison toxic "
     "dose exceed expiry expires exp not never"
 )
@@ -81,7 +81,7 @@ def hopeless(said: Reply) -> Reply | None:
 
 def _is_label(text: Text, question: str) -> bool:
     """The signs in a street have no bearing on crossing it."""
-    bears = passages.stems(str(text)) & (passages.stems(question) - passages.COMMON | CAUTIONS)
+    bears = passages.stems(str(text)) & (passages.key_stems(question) | passages.stems(CAUTIONS))
     return bool(bears) or text.fills(WHOLE)
 
 
@@ -90,11 +90,11 @@ def _bearing(text: Text, question: str) -> Text:
 
     A row comes with the rest of its sentence: half a warning can say the opposite of the whole.
     """
-    rows, asked = text.rows, passages.stems(question) - passages.COMMON
+    rows, asked, cautions = text.rows, passages.key_stems(question), passages.stems(CAUTIONS)
     if len(rows) <= MOST_QUOTED:
         return text
     words = [passages.stems(" ".join(line.text for line in row)) for row in rows]
-    weights = [2 * len(each & asked) + len(each & CAUTIONS) for each in words]
+    weights = [2 * len(each & asked) + len(each & cautions) for each in words]
     ranked = sorted((i for i, weight in enumerate(weights) if weight), key=lambda i: -weights[i])
     lines = list(max(rows, key=lambda row: max(line.height for line in row)))
     for index in ranked[:MOST_QUOTED] or range(MOST_QUOTED):

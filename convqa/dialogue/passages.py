@@ -25,6 +25,11 @@ TEXT_ITSELF = {"", "text", "word", "writing", "wording", "photo", "picture", "im
 PAGES = TEXT_ITSELF | {"page", "receipt", "label", "it", "this"}
 ROWS = {"line", "row"}
 PLACES = {"top": 0, "first": 0, "second": 1, "third": 2, "bottom": -1, "last": -1}
+COMMON = (
+    "a an the this that these those it is are was were am be i my me m you your can could should would "
+    "will do does did if to of for with in on at by and or have has how many much what which who still "
+    "ok safe"
+)
 PARAGRAPH_GAP = 1.9  # between the middles of two rows, in heights of a line
 PAGE_ROWS = 8
 FEW_LINES = 6  # a sign has no more, and is read whole wherever it is clicked
@@ -39,11 +44,8 @@ def stems(words: str) -> set[str]:
     return {singular(word)[:6] for word in split(words.lower()) if word.isalpha()}
 
 
-COMMON = stems(
-    "a an the this that these those it is are was were am be i my me m you your can could should would "
-    "will do does did if to of for with in on at by and or have has how many much what which who still "
-    "ok safe"
-)
+def key_stems(words: str) -> set[str]:
+    return stems(words) - stems(COMMON)
 
 
 def _middle(row: list[Line], turns: int) -> float:

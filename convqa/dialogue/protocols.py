@@ -85,6 +85,9 @@ class Vision(Protocol):
     def prepare(self) -> None:
         """Do now what every question needs."""
 
+    def is_lone(self, question: Question) -> bool:
+        """Whether the subject plainly has no rival. It costs nothing beyond the quick answer."""
+
     def regions(self, question: Question) -> Mapping[Box, float]:
         """What the question's subject could mean, each with its prior weight."""
 

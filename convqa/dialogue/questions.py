@@ -19,7 +19,7 @@ class Questions:
     vouched: Set[str]
 
     def ask(self, text: str) -> Turn:
-        topic = self.resolver.topic(self.memory, text)
+        topic = self.resolver.topic(self.memory, text, needs_box=False)
         return (
             self._doubt(topic)
             or self._locator.answer(topic)

@@ -34,7 +34,7 @@ class TextQuestions:
 
     def is_one(self, text: str) -> bool:
         """By cheap signals alone, which the quick answer needs anyway."""
-        topic = self.resolver.topic(self.memory, text)
+        topic = self.resolver.topic(self.memory, text, needs_box=False)
         if passages.is_wanted(topic.question):
             return True
         if topic.stress.box and not topic.picked_by:  # the whole photo is not looked at for this
@@ -45,9 +45,7 @@ class TextQuestions:
         """ "What was Spain's share in 2020?" is off the topic of any photo but a chart of that."""
         if not self.reader.needs_text(self.resolver.language.parse(message)):
             return False
-        return bool(
-            passages.stems(message) & passages.stems(str(self.reader.text())) - passages.COMMON
-        )
+        return bool(passages.key_stems(message) & passages.stems(str(self.reader.text())))
 
     def ask(self, message: str) -> Turn:
         topic, text = (

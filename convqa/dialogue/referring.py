@@ -40,8 +40,11 @@ class Resolver:
     language: Language
     vision: Vision
 
-    def topic(self, memory: Memory, text: str) -> Topic:
-        """A new question, with its candidates and what is known of which one it means."""
+    def topic(self, memory: Memory, text: str, needs_box: bool = True) -> Topic:
+        """A new question, with its candidates and what is known of which one it means.
+
+        Without `needs_box`, a thing that plainly has no rival is not looked for.
+        """
         question = self.language.parse(text)
         if carried := self.carried(memory, question):
             return self._with_phrases(carried)
@@ -50,6 +53,8 @@ class Resolver:
         thing, others = self._antecedent(memory, subject)
         if thing and thing.noun and subject.pronoun:
             question = _spelt_out(question, subject, thing.noun)
+        if not (needs_box or others or subject.place) and self.vision.is_lone(question):
+            return self._with_phrases(Topic(question))
         topic = self.surveyed(Topic(question))
         if thing and not subject.is_modified and nouns.head(thing.noun) not in memory.heard.lower():
             topic = _without_weak_rivals(topic)

@@ -83,7 +83,8 @@ def gather(bot: Bot, data: Data, scenes: Sequence[Scene], folder: Path) -> list[
         for text, kind in scene.questions:
             question, stress = bot.language.parse(text), Stress()
             subject = question.subject
-            if subject and not (subject.is_modified or subject.is_plural) and kind != "absent":
+            is_open = subject and not (subject.is_modified or subject.is_plural)
+            if is_open and kind != "absent" and not vision.is_lone(question):
                 prior = vision.regions(question)
                 stress = Stress(among=tuple(sorted(prior, key=lambda box: -prior[box])))
             readings = vision.readings(question, stress, [*stress.among, *question.phrases[::-1]])

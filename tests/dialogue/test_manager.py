@@ -53,6 +53,9 @@ class Table:
     agree: bool = False
     size = (400, 100)
 
+    def is_lone(self, question):
+        return self.count == 1
+
     def regions(self, question):
         return {box: 1 - box.x0 for box in BOXES[: self.count] if question.noun}
 
