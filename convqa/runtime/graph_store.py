@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+import mmap
 import os
+import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,6 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from uuid import uuid4
 
+import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 from torch import Tensor
@@ -24,6 +27,12 @@ SOURCES = ("models/*.py", "runtime/*.py")  # all that shapes a graph
 class Graph(NamedTuple):
     content: Array  # bytes, as OpenVINO exports them
     settings: dict[str, Any]  # that it was compiled with, and must be imported with
+    mapping: mmap.mmap | None = None  # of the file that `content` lies in
+
+    def release(self) -> None:
+        """Frees the weights that OpenVINO has repacked. Those that it still reads come back."""
+        if self.mapping and sys.platform != "win32":
+            self.mapping.madvise(mmap.MADV_DONTNEED)
 
 
 def digest(*facts: object, tensors: Mapping[str, Tensor] | None = None) -> str:
@@ -47,12 +56,17 @@ class GraphStore:
     folder: Path
 
     def read(self, name: str, version: str) -> Graph | None:
-        """Mapped, not copied."""
+        """Mapped, not copied. Its one tensor fills the end of the file."""
+        path = self._path(name, version)
         try:
-            file = safe_open(self._path(name, version), framework="pt")
-            return Graph(file.get_tensor("graph").numpy(), json.loads(file.metadata()["settings"]))
+            stored = safe_open(path, framework="np")  # refuses a file that is cut off
+            with path.open("rb") as file:
+                mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)  # never written to
         except (OSError, SafetensorError):
             return None
+        (length,) = stored.get_slice("graph").get_shape()
+        content = np.frombuffer(mapping, np.uint8)[-length:]
+        return Graph(content, json.loads(stored.metadata()["settings"]), mapping)
 
     def write(self, name: str, version: str, graph: Graph) -> None:
         unfinished = self.folder / f"{name}-{uuid4().hex}.partial"

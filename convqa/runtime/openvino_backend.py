@@ -84,7 +84,7 @@ class OpenVinoBackend:
     def _imported(self, graph: Graph) -> Compiled:
         content = ov.Tensor(graph.content, shared_memory=True)
         model = _core().import_model(content, "CPU", graph.settings | self._running)
-        return _Runner(model, content)
+        return _Runner(model, graph)
 
     @property
     def _machine(self) -> tuple[object, ...]:
@@ -107,8 +107,9 @@ class OpenVinoBackend:
 
 
 class _Runner:
-    def __init__(self, model: Any, content: Any = None) -> None:
-        self._content = content  # an imported model reads its weights from here
+    def __init__(self, model: Any, graph: Graph | None = None) -> None:
+        self._graph = graph  # an imported model reads its weights from here
+        self._runs = 0
         self._request = model.create_infer_request()
         self._fixed = {
             index: tuple(output.shape)
@@ -128,6 +129,9 @@ class _Runner:
             for index, result in results.items():
                 self._request.set_output_tensor(index, ov.Tensor(result, shared_memory=True))
             outputs = self._request.infer(share_outputs=True).to_tuple()
+            self._runs += 1
+            if self._graph and self._runs.bit_count() == 1:  # ever more rarely
+                self._graph.release()
             return [results[i] if i in results else out.copy() for i, out in enumerate(outputs)]
 
 
