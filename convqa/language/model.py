@@ -31,7 +31,7 @@ from convqa.runtime.threads import single_threaded
 HEADS = "heads."  # starts the names of the heads' tensors; the others are the encoder's adapter
 LENGTH_STEP = 8  # tokens are filled up to a multiple: each new length costs a compilation
 # Chosen on `dev`. A refused question costs more than an answered remark, and an unsafe verdict most.
-ODDS = {Act.QUESTION: 2.0, Act.VERDICT: 20.0}
+ODDS = {Act.QUESTION: 2.0, Act.VERDICT: 5.0}
 WHILE_ASKING = ODDS | {Act.SURE: 0.1}  # no answer has been given to be sure of
 LEAST_REWRITE = 0.12  # the probability below which a rewrite gives way to the message itself
 ARTICLES, ABBREVIATED = ("a", "an", "the"), ("color", "colors", "people")
