@@ -50,7 +50,7 @@ class Bot:
         self.ocr = Ocr()
         self.second = TextAnswerer(self.writer, self.ocr)
         self.teller = Teller(
-            self.answerer, self.writer, self.detector, self.ocr, checkpoint, self.settings
+            self.answerer, self.writer, self.detector, self.ocr, backend, checkpoint, self.settings
         )
         self.language = LanguageModel(
             backend, checkpoint.tensors("language"), self.settings.usual_words

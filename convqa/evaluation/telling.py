@@ -7,13 +7,11 @@ from itertools import pairwise
 import numpy as np
 from tqdm import tqdm
 
-from convqa.answers import Generation
 from convqa.evaluation.answers import by_type
 from convqa.evaluation.trial import Figures, Tally, Trial, percent
 from convqa.evaluation.truth import Truth
 from convqa.explain.explainer import MOST_WORDS
 from convqa.explain.meaning import same_meaning
-from convqa.explain.reasoner import prompt
 from convqa.explain.telling import Telling, bag, cosine, sentences
 from convqa.geometry import WHOLE
 from convqa.language.words import split
@@ -23,7 +21,6 @@ from convqa.training.data import Question, answer_type, score
 
 PHOTOS = 50
 QUESTIONS = 6  # at most, of one photo
-BATCH = 32
 BANDS = (0, 0.2, 0.4, 0.8, 1.01)
 
 
@@ -40,15 +37,8 @@ class Row:
 
 
 def _scores(trial: Trial, rows: Sequence[Row], tellings: Sequence[Telling]) -> list[float]:
-    prompts = [
-        prompt(row.question.question, told) for row, told in zip(rows, tellings, strict=True)
-    ]
-    ordered, answers = sorted(set(prompts), key=lambda p: (len(p), p)), dict[str, Generation]()
-    for start in tqdm(range(0, len(ordered), BATCH), "reasoner", mininterval=10):
-        batch = ordered[start : start + BATCH]
-        answers |= dict(zip(batch, trial.bot.teller.reasoner().answer(batch), strict=True))
-    given = [answers[each] for each in prompts]
-    return [score(a.text, row.question.answers) for a, row in zip(given, rows, strict=True)]
+    reason, pairs = trial.bot.teller.reason, zip(tqdm(rows, "reasoner"), tellings, strict=True)
+    return [score(reason(r.question.question, told).text, r.question.answers) for r, told in pairs]
 
 
 def sentence_accuracy(rows: Sequence[Row]) -> list[float]:

@@ -23,8 +23,10 @@ from convqa.language.nouns import PEOPLE, head
 from convqa.language.question import how_many
 from convqa.language.words import plural, singular, with_article
 from convqa.models.checkpoint import Checkpoint, Settings
+from convqa.models.t5 import T5
 from convqa.photo import Photo
 from convqa.runtime.cache import Cache, once
+from convqa.runtime.ops import Backend
 from convqa.scene.detector import Detector
 from convqa.scene.ocr import Ocr
 from convqa.scene.text import Line, Text
@@ -69,13 +71,14 @@ class Teller:
         writer: Writer,
         detector: Detector,
         ocr: Ocr,
+        backend: Backend,
         checkpoint: Checkpoint,
         settings: Settings,
     ) -> None:
         self._answerer, self._writer, self._detector, self.ocr = answerer, writer, detector, ocr
         self._words = settings.attribute_words
         self._predictor = once(lambda: checkpoint.load("words", word_predictor(len(self._words))))
-        self.reasoner = once(lambda: Reasoner(checkpoint.tensors("reasoner")))
+        self.reasoner = once(lambda: Reasoner(T5(backend, checkpoint.tensors("reasoner"))))
         self._tellings = Cache[Telling](KEPT)
         self._reasoned = Cache[Generation](KEPT)
 
@@ -148,7 +151,7 @@ class Teller:
 
     def reason(self, question: str, telling: Telling) -> Generation:
         text = prompt(question, telling)
-        return self._reasoned.get(text, lambda: self.reasoner().answer([text])[0])
+        return self._reasoned.get(text, lambda: self.reasoner().answer(text))
 
     def likeness(self, name: str, other: str) -> float:
         """The cosine by the detector's text encoder, for which things that look alike are near."""
@@ -157,7 +160,7 @@ class Teller:
 
     def is_kind(self, name: str, noun: str) -> bool:
         words = {"name": with_article(name.lower()), "noun": noun, "other": with_article(noun)}
-        logits = self.reasoner().yes_logits([each.format(**words) for each in KIND_PROMPTS])
+        logits = [self.reasoner().yes_logit(each.format(**words)) for each in KIND_PROMPTS]
         return sum(logits) / len(logits) > IS_KIND
 
     def _counts(

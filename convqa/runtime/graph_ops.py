@@ -142,10 +142,12 @@ class GraphOps:
             return op.swish(x, _constant(1.702 if kind == "quick_gelu" else 1))
         return op.gelu(x, "tanh" if kind == "gelu_tanh" else "erf")
 
-    def attend(self, q: Value, k: Value, v: Value, bias: Value = None) -> Value:
+    def attend(
+        self, q: Value, k: Value, v: Value, bias: Value = None, scale: float | None = None
+    ) -> Value:
         # Spelt out, this is fused into a faster kernel than the ready-made attention node gets.
         width = q.get_output_partial_shape(0)[3].get_length()
-        scores = op.matmul(q * _constant(width**-0.5), k, False, True)
+        scores = op.matmul(q * _constant(scale or width**-0.5), k, False, True)
         return op.matmul(op.softmax(scores if bias is None else scores + bias, 3), v, False, False)
 
     def reshape(self, x: Value, *shape: int) -> Value:

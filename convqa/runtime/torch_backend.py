@@ -63,8 +63,15 @@ class TorchOps:
             return F.silu(x)
         return F.gelu(x, approximate="tanh" if kind == "gelu_tanh" else "none")
 
-    def attend(self, q: Tensor, k: Tensor, v: Tensor, bias: Tensor | None = None) -> Tensor:
-        return F.scaled_dot_product_attention(q, k, v, bias)
+    def attend(
+        self,
+        q: Tensor,
+        k: Tensor,
+        v: Tensor,
+        bias: Tensor | None = None,
+        scale: float | None = None,
+    ) -> Tensor:
+        return F.scaled_dot_product_attention(q, k, v, bias, scale=scale)
 
     def reshape(self, x: Tensor, *shape: int) -> Tensor:
         return x.reshape([size or x.shape[axis] for axis, size in enumerate(shape)])

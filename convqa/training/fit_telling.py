@@ -10,14 +10,16 @@ from pathlib import Path
 import torch
 import torch.nn.functional as F  # noqa: N812
 from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
 from tqdm import tqdm
 
 from convqa.bot import Bot
 from convqa.explain.lexicon import content_words, lemma, nouns
-from convqa.explain.reasoner import Reasoner, prompt
+from convqa.explain.reasoner import prompt
 from convqa.explain.telling import ASKING, Telling, sentences
 from convqa.explain.words import photo_features, word_predictor
 from convqa.geometry import WHOLE
+from convqa.models import hub, t5
 from convqa.photo import open_photo
 from convqa.runtime.torch_backend import HAS_BF16
 from convqa.training.cache import Record, cached, save
@@ -121,13 +123,15 @@ def lessons(
 
 
 def fit_reasoner(rows: Sequence[tuple[str, str]], state_file: Path, seed: int) -> dict[str, Tensor]:
-    """One pass over `rows`. Returns the adapter as `Reasoner` takes it."""
+    """One pass over `rows`. Returns the adapter as `T5` takes it."""
     from peft import LoraConfig, inject_adapter_in_model
+    from transformers import T5ForConditionalGeneration
 
     torch.manual_seed(seed)
-    reasoner = Reasoner({})
+    pieces, dtype = t5.tokenizer(), torch.bfloat16 if HAS_BF16 else torch.float32
+    frozen = T5ForConditionalGeneration.from_pretrained(hub.T5.folder(), dtype=dtype)
     config = LoraConfig(r=RANK, lora_alpha=RANK, target_modules=["q", "v", "o"])
-    model = inject_adapter_in_model(config, reasoner.model)
+    model = inject_adapter_in_model(config, frozen.requires_grad_(False))
     trained = {name: p for name, p in model.named_parameters() if p.requires_grad}
     for parameter in trained.values():
         parameter.data = parameter.data.float()
@@ -142,7 +146,10 @@ def fit_reasoner(rows: Sequence[tuple[str, str]], state_file: Path, seed: int) -
         optimiser.load_state_dict(state["optimiser"])
         done = state["done"]
     for step in tqdm(range(done, len(batches)), "reasoner", mininterval=10):
-        prompts, answers = (reasoner.encode(texts) for texts in zip(*batches[step], strict=True))
+        prompts, answers = (
+            pad_sequence(list(map(torch.tensor, pieces.encode(list(texts)))), batch_first=True)
+            for texts in zip(*batches[step], strict=True)
+        )
         optimiser.param_groups[0]["lr"] = 1.5e-3 * min((step + 1) / 20, 1 - step / len(batches))
         with torch.autocast("cpu", enabled=HAS_BF16):
             loss = model(

@@ -7,13 +7,15 @@ import sys
 import numpy as np
 import pytest
 import torch
-from transformers import AutoProcessor, OwlViTForObjectDetection
+from transformers import AutoProcessor, OwlViTForObjectDetection, T5ForConditionalGeneration
 
 from convqa.evaluation import peers
 from convqa.models import hub
 from convqa.models.blip import Blip
+from convqa.models.checkpoint import Checkpoint
 from convqa.models.owl import Owl
 from convqa.models.smolvlm import SmolVlm
+from convqa.models.t5 import T5, tokenizer
 from convqa.photo import open_photo
 from convqa.runtime.torch_backend import TorchBackend
 
@@ -120,6 +122,25 @@ def test_smolvlm_equals_stock(image):
     image, writer = image.resize((512, 512)), SmolVlm(TorchBackend())
     *_, ours = writer.generate(writer.attend(writer.encode_image(image)), "Describe this image.", 5)
     assert ours.text == peers.stock_smolvlm("", 5)(image, "Describe this image.")
+
+
+def test_t5_equals_stock_with_the_adapter_added():
+    """The text is long enough to reach the farthest bucket of distances."""
+    text = "Caption: " + "a wall is white. " * 30 + "a ferret sleeps on a red sofa. Question: what"
+    text += " is the ferret doing, and where? Answer:"
+    adapter, stock = (
+        Checkpoint().tensors("reasoner"),
+        T5ForConditionalGeneration.from_pretrained(hub.T5.folder()),
+    )
+    with torch.no_grad():
+        for name in {key.rpartition(".")[0] for key in adapter}:
+            stock.get_submodule(name).weight += adapter[f"{name}.up"] @ adapter[f"{name}.down"]
+        ids = torch.tensor([tokenizer().encode(text)])
+        written = stock.generate(ids, max_new_tokens=10)[:, 1:]
+        probability = (-stock(ids, labels=written).loss * written.numel()).exp()
+    ours = T5(TorchBackend(), adapter).generate(text, 10)
+    assert ours.text == tokenizer().decode(written[0].tolist())
+    assert ours.probability == pytest.approx(float(probability), rel=0.02)
 
 
 def test_an_avx2_cpu_answers_right_offline_and_reports_nothing(bot, cups):
