@@ -139,6 +139,23 @@ def test_slow_work_shows_a_sign_only_with_a_preview(bot):
     assert [r.reason for r in chat.stream("Read it")] == [None]
 
 
+@pytest.mark.parametrize(
+    ("rows", "opening"),
+    [
+        (RECEIPT, "This is a receipt, with 12 lines of text."),
+        (LABEL, "This is a picture with text, headed “AMOXICILLIN 500 mg"),
+    ],
+)
+def test_a_page_s_description_opens_with_what_was_read(bot, rows, opening):
+    assert next(bot.chat(page(rows)).stream("Describe this")).text.startswith(opening)
+
+
+def test_a_preview_names_the_subject_ahead_of_a_description(bot, cat):
+    steps = bot.chat(cat).stream("Describe this", preview=True)
+    _, sight = next(steps), next(steps)
+    assert (sight.reason, sight.text) == ("working", "At first sight: cat. Looking closely…")
+
+
 def test_a_description_grows_by_whole_sentences_and_goes_on(bot, cat):
     chat = bot.chat(cat)
     *parts, whole = chat.stream("Describe this")

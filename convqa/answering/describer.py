@@ -7,8 +7,10 @@ from itertools import islice
 
 from convqa.answering.looks import presence
 from convqa.answering.protocol import Answerer
+from convqa.answering.receipts import is_receipt
 from convqa.answering.text_answerer import find, notes
 from convqa.answering.writer import Prompt, Writer
+from convqa.dialogue import passages
 from convqa.explain.lexicon import nouns
 from convqa.geometry import Box
 from convqa.photo import Photo
@@ -24,17 +26,26 @@ MOST_RECALLED = 2000  # characters of a description that the next part goes on f
 MOST_NOTED = 300  # characters of the photo's text; with more, SmolVLM only copies it out
 SPARE_TOKENS = 90  # to finish a sentence with, and for those that are left out
 DENIED = 0.08  # the share of "yes" to "is there a …?" below which a thing is not there
+HEADING_WORDS = 16
 FEWEST_WORDS = 4  # less is a heading
 REPEATED = 0.8  # the share of a sentence's words that an earlier one has
 # What can only have been read: a quotation or a long number, and on a page a name within a sentence.
 CLAIMS = re.compile(r'["“]([^"”]+)["”]|(\d[\d.,:/-]*\d)')
 NAMES = re.compile(r"(?<=[a-z,] )[A-Z][\w-]+(?: [A-Z][\w-]+)*")
 MARKUP = re.compile(r"^[-\s]*(\d+\.\s)?(\*\*[^*]*\*\*:?)?\s*|[*#]")
+LEANING = re.compile(r"(He|She|They|His|Her|Their|Its)\b")  # on a sentence that was left out
 NEGATED = re.compile(r"\b(no|not|without)\b")
 
 
 def _words(sentence: str) -> set[str]:
     return set(re.findall(r"\w+", sentence.lower()))
+
+
+def _heading(text: Text) -> str:
+    if is_receipt(text):  # its top line is as often a stamp or a note as the shop
+        return f"This is a receipt, with {len(text.rows)} lines of text."
+    words = " ".join(str(passages.title(text)).split()[:HEADING_WORDS])
+    return f"This is a picture with text, headed “{words}”."
 
 
 @dataclass(frozen=True)
@@ -48,15 +59,22 @@ class Describer:
         """The text as it grows, without the words that it goes on `after`."""
         prompt, earlier, said = self._prompt(photo, frame), after[-MOST_RECALLED:].strip(), ""
         length = FULL if fully else SHORT
-        if not (earlier or prompt.text):
+        is_page = bool(prompt.text and not earlier)
+        if is_page:
+            yield (said := _heading(self.ocr.text(photo).inside(frame)))
+        elif not earlier:
             caption = self.writer.caption(photo, frame)
             if caption.endswith(".") and self.is_borne_out(photo, frame, caption):
                 yield (earlier := (said := caption))
-        if len(said) > length:
-            return
+            if len(said) > length:
+                return
         limit, start = length // 4 + SPARE_TOKENS, "" if earlier else OPENING
         written = self.writer.sentences(photo, prompt, DESCRIBE, limit, earlier, start)
+        if is_page and not fully:  # past a false first sentence, the rest is invented too
+            written = islice(written, 1)
         for sentence in self._checked(photo, frame, written, earlier):
+            if not (said or earlier) and LEANING.match(sentence):
+                continue
             if len(_words(sentence)) >= FEWEST_WORDS and sentence[0].isupper():
                 yield (said := f"{said} {sentence}".strip())
             if len(said) > length:

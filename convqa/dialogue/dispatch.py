@@ -37,7 +37,7 @@ MAX_REQUESTS = 8  # in one message
 CONTEXT_WORDS = (
     6  # of an answer, for the language model: a page that was read out must not steer it
 )
-MAIN_SUBJECT = "What is this a picture of?"
+MAIN_SUBJECT = "What is the main subject of the photo?"
 NOTICES: dict[Act, tuple[Reason, str]] = {
     Act.GREETING: ("small_talk", wording.GREETING),
     Act.THANKS: ("small_talk", wording.THANKS),
@@ -168,7 +168,7 @@ class Dialogue:
             yield notice("working", WORKING)
         if request == Request(Act.DESCRIBE) and not memory.click:
             subject = self.vision.answer(Question(MAIN_SUBJECT), Stress()).answer
-            if wording.is_shown(subject):
+            if subject.confidence >= wording.UNSURE_BELOW:
                 yield notice("working", wording.first_sight(subject.text))
         if request.act is not Act.QUESTION:
             return
@@ -217,6 +217,8 @@ class Dialogue:
                 return (yield from writing.enumerate(text))
             case Act.UNCLEAR | Act.REMARK if topic.asking:
                 turn = choice().unclear()
+            case Act.REMARK if named := self._correcting(memory).christen():
+                return named
             case _ if act in NOTICES:
                 return memory, notice(*NOTICES[act], topic)
             case Act.PICK | Act.CORRECT if topic.asking:  # "it's red" says which one is meant

@@ -78,7 +78,7 @@ def named(text: Text, question: Question) -> Text | None:
     if places and ROWS & set(words) and is_of_all and places[0] < len(rows):
         return text.only(rows[places[0]])
     if TITLE.fullmatch(question.text):
-        return _title(text)
+        return title(text)
     for wanted in (stems(question.noun), *(stems(w) for w in question.noun.split()[:-1])):
         for index, row in enumerate(rows):
             heading = HEADING.match(row[0].text)
@@ -87,7 +87,7 @@ def named(text: Text, question: Question) -> Text | None:
     return None
 
 
-def _title(text: Text) -> Text:
+def title(text: Text) -> Text:
     """The rows near the top that are set in the largest letters."""
     top = [max(row, key=lambda line: len(line.text)) for row in text.rows[:TITLE_ROWS]]
     least = TITLE_SHARE * max(line.height for line in top)

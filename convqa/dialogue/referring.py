@@ -186,7 +186,8 @@ class Resolver:
         for thing in things:
             if pronoun and nouns.head(thing.noun) in nouns.ANIMALS:
                 has_person = any(nouns.head(t.noun) in nouns.PEOPLE for t in things)
-                if not (subject.part and has_person):  # "his shirt" is not the dog's
+                is_human = nouns.head(subject.part) in nouns.HUMAN_PARTS
+                if not (is_human or (subject.part and has_person)):  # "his hat" is not the dog's
                     return thing, others
             elif (is_same := nouns.is_same(subject.noun, thing.noun)) or (
                 is_same is None and self._may_be(thing, subject)

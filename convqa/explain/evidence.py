@@ -71,10 +71,10 @@ def of_looking(
             return Evidence(f"I counted {number} highlighted {name}.", reply.boxes)
         estimate = "The number is my estimate from the whole photo"
         return Evidence(f"{estimate}; I can point to {found} {name}, highlighted.", reply.boxes)
+    if not found and (reply.source == "detector" or (counted and reply.answer == "0")):
+        result = "found none" if reply.answer == "0" else "could only estimate their number"
+        return Evidence(f"I searched the photo for {plural(counted or 'thing')}, and {result}.")
     if reply.source == "detector":
-        if not found:
-            result = "found none" if reply.answer == "0" else "could only estimate their number"
-            return Evidence(f"I searched the photo for {plural(counted or 'thing')}, and {result}.")
         what = f"{last.noun or 'thing'}, {where(Box(*reply.boxes[0]))}" if found == 1 else "things"
         return Evidence(f"I found the highlighted {what}.", reply.boxes)
     if each := tuple(candidate.box for candidate in reply.candidates if candidate.box):

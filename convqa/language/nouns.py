@@ -15,6 +15,9 @@ PEOPLE = MALE | FEMALE | set(
 ANIMALS = set(
     "animal pet dog puppy cat kitten horse cow sheep bear elephant zebra giraffe bird".split()
 )
+HUMAN_PARTS = set(
+    "shirt t-shirt top blouse dress skirt pants trousers jeans shorts jacket shoe shoes hand hands".split()
+)
 UNCOUNTED = {"toilet paper", "ice cream"} | set(
     "broccoli bread soup rice pasta meat cheese paper soap medicine corn lettuce".split()
 )

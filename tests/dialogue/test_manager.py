@@ -337,3 +337,11 @@ def test_a_question_back_that_was_passed_over_is_not_put_again():
 
 def test_with_nothing_to_correct_a_statement_is_a_remark():
     assert talk("correct: cold")[0].reason == "small_talk"
+
+
+@pytest.mark.parametrize(
+    ("part", "asked"), [("shirt", "her shirt"), ("collar", "the cat's collar")]
+)
+def test_her_clothes_are_not_an_animal_s(part, asked):
+    _, reply = talk("Is the [cat] asleep?", f"What color is [her] ({part})?", vision=Table(1))
+    assert reply.question == f"What color is {asked}?"

@@ -126,9 +126,12 @@ def test_no_wording_of_the_evaluation_is_in_training():
     assert [text for pattern in patterns for text in learned if re.fullmatch(pattern, text)] == []
 
 
-def test_a_proper_name_is_remembered_and_renames_nothing(bot, cat):
+@pytest.mark.parametrize(
+    "told", ["the cat's name is Miso", "her name is miso", "It's called Miso!"]
+)
+def test_a_proper_name_is_remembered_and_renames_nothing(bot, cat, told):
     chat = bot.chat(cat)
     chat.say("What animal is this?")
-    assert "called Miso" in chat.say("the cat's name is Miso").text
+    assert "called Miso" in chat.say(told).text
     asked = "What is the cat's name?", "Is Miso a cat?", "Is there a cat?"
     assert answers(chat, *asked) == ["Miso", "yes", "yes"]

@@ -116,3 +116,11 @@ def test_nothing_is_told_of_a_blank_photo(bot):
 )
 def test_a_sentence_ends_before_what_the_photo_does_not_bear_out(sentence, kept):
     assert borne_out(sentence, {"dog": 0.9, "sofa": 0.9, "unicorn": 0.1}, Text()) == kept
+
+
+def test_a_count_of_none_points_at_nothing(bot, cat):
+    chat = bot.chat(cat)
+    assert chat.say("How many zebras are there?").answer == "0"
+    why = chat.say("why?")
+    assert why.text.startswith("I searched the photo for zebras, and found none.")
+    assert not why.boxes

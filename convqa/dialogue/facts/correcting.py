@@ -1,5 +1,6 @@
 """The turn in which a person corrects something, by a message or in the panel."""
 
+import re
 from dataclasses import dataclass, replace
 
 from convqa.dialogue import wording
@@ -50,6 +51,15 @@ class Correcting:
         if self.memory.last is None:  # with nothing to correct, "looks cold" is a remark
             return self.memory, notice("small_talk", wording.REMARK, self.memory.topic)
         return self.memory, notice("needs_more", ABOUT_WHAT, self.memory.topic)
+
+    def christen(self) -> Outcome | None:
+        """For a remark that ends by giving a thing its proper name."""
+        heard = self.memory.heard
+        found = re.search(rf"(?i:{statements.NAMES_IT})(\w+(?: [A-Z]\w+)*)\W*$", heard)
+        if found is None or re.search(r"(?i)\b(i|i'm|im|we)\b", heard):
+            return None
+        facts = self._taking().facts(statements.statement(heard, found[1]))
+        return self._taken(facts) if facts and facts[0].aspect is Aspect.CALLED else None
 
     def deny(self) -> Outcome | None:
         """For a "no" that says what is not so. It must be something that the chat has said."""

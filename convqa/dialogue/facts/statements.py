@@ -24,6 +24,7 @@ DENIAL = re.compile(
     r"(?:\b(?:not|isnt|arent|aint|is no|s no|are no)|n't)(?: even| really| actually| look like)* "
     r"(?P<value>[\w:.$£€ -]+?)(?= *(?:$|[,;!?]|\.(?!\d)| (?:but|it|its|that|they|lol|at all|to me)\b))"
 )
+NAMES_IT = r"\b(?:(?<!my )name(?: is|'s| was)|named|called) "
 PLACED = re.compile(
     r"the (?:thing|object|item|animal|creature) (?:that is )?(?:on|in|by|under|near|next|behind)\b"
 )

@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from convqa.dialogue.facts.fact import Aspect, Fact, Facts, Form, Query, Referent
 from convqa.dialogue.facts.finding import Finding
 from convqa.dialogue.facts.queries import SORTS, query
-from convqa.dialogue.facts.statements import Statement, bare, is_name
+from convqa.dialogue.facts.statements import NAMES_IT, Statement, bare, is_name
 from convqa.dialogue.protocols import Reader
 from convqa.dialogue.state import Topic
 from convqa.explain.meaning import (
@@ -91,7 +91,7 @@ class Taking:
     def _called(self, said: Statement, thing: Referent | None) -> Fact | None:
         """A proper name: one that the message calls so, or a person's that has a capital."""
         heard, value = self.finding.memory.heard, re.escape(bare(said.value))
-        found = re.search(rf"(?i)\b(?:name(?: is|'s| was)|named|called) ({value})\b", heard)
+        found = re.search(rf"(?i){NAMES_IT}({value})\b", heard)
         if found is None and thing and nouns.head(thing.noun) in nouns.PEOPLE:
             found = re.search(rf"(?:\bis|'s) (?=[A-Z])((?i:{value}))\b", heard)
         owner = thing if thing and thing.noun else self.finding.spoken_of()
