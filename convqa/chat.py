@@ -59,7 +59,8 @@ class Chat:
     def stream(self, message: str, *, preview: bool = False) -> Iterator[Reply]:
         """As `say`, but a description comes as it is written. The last reply is the whole one.
 
-        With `preview`, a question's first guess comes before the check for other readings.
+        With `preview`, a question's first guess comes before the check for other readings, and
+        the photo's subject before its description.
         """
         heard = self._heard(message)
         if isinstance(heard, Reply):

@@ -155,11 +155,11 @@ def shared(url):
 
 
 def many(url, count):
-    """Four visitors at a time. One in ten is asked back."""
+    """Four visitors at a time, and a new photo for every fifth. One in ten is asked back."""
     with httpx.Client(base_url=url, timeout=60) as http:
 
         def visit(number):
-            files = {"files": ("a.jpg", photo(number))}
+            files = {"files": ("a.jpg", photo(number // 5))}
             (path,) = http.post("gradio_api/upload", files=files).json()
             upload = {"path": path, "meta": {"_type": "gradio.FileData"}}
             call(http, f"chat{number}", "new_photo", upload)
@@ -179,7 +179,8 @@ def many(url, count):
 if __name__ == "__main__":
     bot = Bot.load()
     chat = bot.chat(CUPS)
-    chat.say(QUESTION), chat.explain()  # every model is now loaded
+    for message in (QUESTION, "yes", "Why?", "Describe this", "Read it"):  # loads every model
+        chat.say(message)
     url = server.start(bot).local_url
     interfaces(bot, url)
     interleaved(bot, url)

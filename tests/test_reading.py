@@ -55,6 +55,13 @@ def test_other_questions_are_not_taken_for_a_field(question):
     assert field_asked(question) is None
 
 
+def test_text_that_is_left_out_is_owned_up_to(bot, monkeypatch):
+    monkeypatch.setattr("convqa.scene.ocr.MOST_LINES", 5)
+    reply = bot.chat(page(LABEL, width=640)).say("Read it all")
+    assert len(reply.boxes) == 5
+    assert "left out the smallest text (3 more)" in reply.text
+
+
 def test_two_signs_are_asked_about(bot):
     chat = bot.chat(signs("HARBOUR", "STATION"))
     asked = chat.say("What does the sign say?")

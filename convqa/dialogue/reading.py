@@ -25,6 +25,10 @@ def no_text_on(noun: str) -> str:
     return f'I cannot make out any text on the {noun}. Say "read it all" for the rest of the photo.'
 
 
+def left_out(lines: int) -> str:
+    return f"I left out the smallest text ({lines} more). Send a part of the page to have it read."
+
+
 @dataclass(frozen=True)
 class TextQuestions:
     reader: Reader
@@ -136,9 +140,8 @@ class TextQuestions:
 
     def _read_out(self, topic: Topic, text: Text) -> Turn:
         read = Reading(self.reader.transcript(text), 0.5)
-        return topic, reply(
-            topic, read, self.resolver.vision.size, text=wording.answer(read.answer)
-        )
+        told = wording.answer(read.answer) + (f"\n{left_out(text.unread)}" if text.unread else "")
+        return topic, reply(topic, read, self.resolver.vision.size, text=told)
 
 
 def is_read_out(topic: Topic) -> bool:

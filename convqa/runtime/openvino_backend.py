@@ -27,18 +27,18 @@ _IMPORTS = ThreadPoolExecutor(2)  # each keeps one core busy, while the rest is 
 
 
 @cache
-def error_of(kind: Product) -> float:
+def error_of(kind: Product, exported: bool = False) -> float:
     """On this CPU, in a graph that is built and compiled as the models' are."""
     known = probe.probe()
     ranges = {} if kind in IN_GROUPS else known.ranges
     backend = OpenVinoBackend(ranges, 1, lambda other: other is kind)
-    errors = []
+    compiled, errors = backend.exported if exported else backend.compile, []
     try:
         if kind not in ANY_SIZE:
-            run = backend.compile(probe.network, known, [(1, probe.TOKENS, probe.WIDTH)])
+            run = compiled(probe.network, known, [(1, probe.TOKENS, probe.WIDTH)])
             errors.append(known.error(run))
         if kind not in ONE_SIZE:
-            run = backend.compile(probe.network, known, [(-1, -1, probe.WIDTH)])
+            run = compiled(probe.network, known, [(-1, -1, probe.WIDTH)])
             # Few tokens get other kernels than a batch. A picture is at least two, and must be:
             # on x86 a convolution of any size is wrong for a single one.
             fewest = 1 if kind in IN_GROUPS else 2
@@ -52,6 +52,14 @@ def is_usable(kind: Product) -> bool:
     if kind is Product.GROUPED and not is_usable(Product.MATMUL_8):
         return False  # scaling the input gains only where 8-bit products work
     return error_of(kind) < probe.TOLERANCE
+
+
+def _is_export_sound() -> bool:
+    return all(error_of(kind, True) < probe.TOLERANCE for kind in filter(is_usable, Product))
+
+
+def _graph(model: Any, settings: dict[str, Any]) -> Graph:
+    return Graph(np.frombuffer(model.export_model().getbuffer(), np.uint8), settings)
 
 
 class OpenVinoBackend:
@@ -74,12 +82,16 @@ class OpenVinoBackend:
         version = digest(self._machine, weights.folder, tensors={**self._ranges, **weights.adapter})
         if (graph := self._store.read(name, version)) is None:
             model, settings = self._compiled(network, weights, inputs)
-            content = np.frombuffer(model.export_model().getbuffer(), np.uint8)
-            self._store.write(name, version, Graph(content, settings))
+            if _is_export_sound():
+                self._store.write(name, version, _graph(model, settings))
             if (graph := self._store.read(name, version)) is None:
                 return _Runner(model)
         imported = _IMPORTS.submit(self._imported, graph)
         return lambda *arrays: imported.result()(*arrays)
+
+    def exported(self, network: Network, weights: Weights, inputs: Sequence[Shape]) -> Compiled:
+        """As a stored graph is run, with no store."""
+        return self._imported(_graph(*self._compiled(network, weights, inputs)))
 
     def _imported(self, graph: Graph) -> Compiled:
         content = ov.Tensor(graph.content, shared_memory=True)

@@ -120,9 +120,9 @@ class Detector:
         if not kept:
             return boxes, torch.zeros(0, len(ThingEvidence._fields))
         near = overlaps(boxes, torch.from_numpy(seen.proposals.boxes))[0] > REPEAT
-        rivals = seen.named[:, ~self._akin(noun)].max(1)
-        _, inside, around = (each.tril(-1).amax(1) for each in overlaps(boxes, boxes))
         likeness = self._verifier.directions @ torch.from_numpy(self._direction(noun))
+        rivals = seen.named[:, ~self._akin(noun, likeness)].max(1)
+        _, inside, around = (each.tril(-1).amax(1) for each in overlaps(boxes, boxes))
         nearest, probes = likeness[: len(self._verifier.probes)].argmax(), self._verifier.probes
         probed = torch.from_numpy(seen.proposals.scores(probes[nearest, None].numpy())[:, 0])
         has_probe = (likeness[nearest] > SYNONYM).float()
@@ -169,9 +169,9 @@ class Detector:
             boxes = chosen
         return [Box(*box) for box in boxes.tolist()]
 
-    def _akin(self, noun: str) -> Array:
+    def _akin(self, noun: str, likeness: Tensor) -> Array:
         """(names,): which of them can be said of the same thing as `noun`."""
-        akin = self._verifier.directions.numpy() @ self._direction(noun) > AKIN
+        akin = likeness.numpy() > AKIN
         akin[self._index["person"]] |= nouns.head(noun) in nouns.PEOPLE
         for kind in nouns.KINDS.get(noun, ()):
             if kind in self._index:

@@ -97,7 +97,7 @@ class Ocr:
             for quad, text, score in (read[index] for index in indices):
                 box, height = _turned_back(quad, image.size, turns), min(_sides(quad))
                 lines.append(Line(text, box, score, row, height / max(image.size)))
-        return Text(tuple(lines), turns)
+        return Text(tuple(lines), turns, len(quads) - len(largest))
 
     def _turns(self, image: Image.Image, quads: list[Array]) -> int:
         """The lines' shapes tell upright from sideways, and reading a few tells which way up."""

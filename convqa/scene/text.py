@@ -23,6 +23,7 @@ class Line(NamedTuple):
 class Text:
     lines: tuple[Line, ...] = ()  # in reading order
     turns: int = 0  # quarter turns to the left that bring most of it upright
+    unread: int = 0  # of the whole photo's lines, the smallest, where there were too many
 
     def __str__(self) -> str:
         return "\n".join(COLUMN_GAP.join(line.text for line in row) for row in self.rows)

@@ -7,7 +7,7 @@ from safetensors.torch import save_file
 
 from convqa.runtime.graph_ops import Product
 from convqa.runtime.graph_store import KEPT, GraphStore
-from convqa.runtime.openvino_backend import OpenVinoBackend
+from convqa.runtime.openvino_backend import OpenVinoBackend, error_of
 from convqa.runtime.ops import Weights
 
 RNG = torch.Generator().manual_seed(0)
@@ -77,6 +77,15 @@ def test_a_file_that_is_cut_off_is_made_again(run, graphs, kept):
 def test_a_folder_that_cannot_be_written_only_costs_time(run, graphs):
     graphs.write_text("a file is in the way")
     np.testing.assert_allclose(run()[0], X @ MATRIX.numpy().T, atol=0.6)
+
+
+def test_nothing_is_stored_where_an_export_computes_wrongly(run, graphs, monkeypatch):
+    monkeypatch.setattr(OpenVinoBackend, "_imported", lambda self, graph: lambda x: [0 * x])
+    error_of.cache_clear()
+    result, _ = run()
+    error_of.cache_clear()
+    np.testing.assert_allclose(result, X @ MATRIX.numpy().T, atol=0.6)
+    assert not graphs.exists()
 
 
 def test_old_versions_are_deleted(run, graphs):
