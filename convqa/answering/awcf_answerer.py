@@ -91,7 +91,8 @@ class AwcfPrediction:
     def word_weights(self) -> tuple[tuple[str, float], ...]:
         """β, summed over the pieces of each word."""
         encoding = self.answerer.blip.tokenizer.encode(self.question)
-        beta, weights = self.understood.question.beta[0].tolist(), dict[int, float]()
+        beta = self.understood.question.beta[0, : len(encoding)].tolist()  # a batch pads it
+        weights: dict[int, float] = {}
         for word, weight in zip(encoding.word_ids, beta, strict=True):
             if word is not None:
                 weights[word] = weights.get(word, 0) + weight

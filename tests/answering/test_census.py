@@ -1,6 +1,11 @@
 """The detector runs only for a question that needs it."""
 
+from dataclasses import replace
+
 import pytest
+
+from convqa.dialogue.protocols import Stress
+from convqa.photo import open_photo
 
 
 @pytest.fixture
@@ -36,3 +41,10 @@ def test_rivals_and_false_premises_are_still_found(bot, cups, detections):
     assert bot.chat(cups).say("What color is the cup?").kind == "clarify"
     assert bot.chat(cups).say("What color is the giraffe?").reason == "absent"
     assert len(detections) == 1
+
+
+def test_a_question_shorter_than_its_census_keeps_its_own_word_weights(bot, cat):
+    question = replace(bot.language.parse("Is the tabby cat asleep?"), text="Asleep?")
+    words, weights = zip(*bot.vision(open_photo(cat)).answer(question, Stress()).words, strict=True)
+    assert words == ("Asleep", "?")
+    assert sum(weights) == pytest.approx(1)
