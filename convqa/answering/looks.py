@@ -8,7 +8,7 @@ from scipy.special import expit
 from convqa.answering.calibration import logit
 from convqa.answering.protocol import Answerer, Prediction, View
 from convqa.dialogue.protocols import Answer, Fit
-from convqa.geometry import Box
+from convqa.geometry import WHOLE, Box
 from convqa.language import nouns
 from convqa.language.words import with_article
 from convqa.photo import Photo
@@ -66,8 +66,8 @@ class PhotoLooks:
         return {box: look.answer() for box, look in self._coloured(noun, boxes).items()}
 
     def shows(self, colour: str, noun: str) -> bool:
-        asked = f"is there {with_article(colour)} {noun}?"
-        return yes_logit(self.answerer.predict(self.photo, [asked], [View()])[0][0]) > NOT_THERE
+        (yes,) = presence(self.answerer, self.photo, WHOLE, [f"{colour} {noun}"]).values()
+        return logit(yes) > NOT_THERE
 
     def lacks(self, colour: str, noun: str, boxes: Sequence[Box]) -> bool:
         like = nouns.like_colours(colour)

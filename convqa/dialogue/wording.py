@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from textwrap import shorten
 
 from convqa.dialogue.protocols import Answer
-from convqa.language.nouns import UNCOUNTED
 from convqa.language.words import plural, with_article
 from convqa.reply import Candidate, Reply
 
@@ -74,15 +73,12 @@ def pointed(name: str) -> str:
 
 
 def one_of(name: str) -> str:
-    return name if plural(name) == name or name in UNCOUNTED else with_article(name)
+    return name if plural(name) == name else with_article(name)
 
 
 def listed(counts: Mapping[str, int]) -> str:
     """Without numbers: a heap of oranges can have two boxes."""
-    *most, last = (
-        plural(name) if n > 1 and name not in UNCOUNTED else one_of(name)
-        for name, n in counts.items()
-    )
+    *most, last = (plural(name) if n > 1 else one_of(name) for name, n in counts.items())
     return f"{', '.join(most)} and {last}" if most else last
 
 

@@ -4,7 +4,6 @@ import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from PIL import Image
 from tqdm import tqdm
 
 from convqa.answering.describer import DESCRIBE
@@ -45,7 +44,7 @@ def describing(clock: Clock, bot: Bot, paths: Sequence[Path]) -> None:
         bot.forget()
         clock("description, whole", _stream, clock, bot, path)
         if number < PICTURES:
-            clock(name, stock, Image.open(path).convert("RGB"), DESCRIBE)
+            clock(name, peers.from_file, stock, path, DESCRIBE)
 
 
 def _stream(clock: Clock, bot: Bot, path: Path) -> None:
